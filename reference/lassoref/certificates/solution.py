@@ -1,0 +1,89 @@
+"""A proved answer and its certificate."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Literal
+
+import numpy as np
+from flint import fmpq
+
+from lassoref.files import PathLike
+from lassoref.problems import Problem
+from lassoref.problems.inputs import Floats
+
+Kind = Literal["exact", "enclosure", "local", "global"]
+Witness = dict[str, Any]
+
+_CLAIMS = {
+    "exact": "every coefficient is the float64 nearest to the exact minimiser's",
+    "enclosure": "a feasible point and a dual point enclose the optimal value",
+    "local": "a strict local minimiser lies within rounding of this point",
+    "global": "this is a strict local minimiser, and no point is better by more than 1e-6",
+}
+_UNIQUENESS = {
+    True: "The minimiser is unique.",
+    False: "The minimiser is not unique.",
+    None: "Whether the minimiser is unique was not decided.",
+}
+_ROWS_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    kind: Kind
+    bounds: tuple[float, float]  # floats that hold the optimal value
+    optimum: tuple[fmpq, fmpq]  # rationals that hold it, as tight as the proof made them
+    witness: Witness  # plain JSON values from which `prove` derives the whole solution
+    digest: str = ""  # of the problem when it was proved
+
+    def __repr__(self) -> str:
+        return f"Certificate(kind={self.kind!r}, bounds={self.bounds})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """The answer to `problem`, with what was proved about it."""
+
+    problem: Problem
+    coef: Floats
+    intercept: float
+    objective: float
+    unique: bool | None
+    multiplier: float  # lam or, for a ball, the lam that gives the same answer; 0 if the ball is slack
+    certificate: Certificate
+
+    def __post_init__(self) -> None:
+        self.coef.flags.writeable = False
+
+    def save(self, file: PathLike) -> None:
+        """Write the problem, the answer and its proof as JSON, for `lassoref.verify`."""
+        from lassoref.certificates.storage import save
+
+        save(self, file)
+
+    @property
+    def claim(self) -> str:
+        """What was proved, in words."""
+        low, high = self.certificate.bounds
+        kind = self.certificate.kind
+        value = f"The minimum lies in [{low!r}, {high!r}]."
+        return f"Proved ({kind}): {_CLAIMS[kind]}. {value} {_UNIQUENESS[self.unique]}"
+
+    def __str__(self) -> str:
+        support = np.flatnonzero(self.coef)
+        rows = [("(intercept)", self.intercept)] if self.problem.fit_intercept else []
+        rows += [(self.problem.name(j), float(self.coef[j])) for j in support[:_ROWS_SHOWN]]
+        width = max((len(name) for name, _ in rows), default=0)
+        shown = f", the first {_ROWS_SHOWN} shown" if len(support) > _ROWS_SHOWN else ""
+        table = [f"  {name:<{width}}  {value: }" for name, value in rows]
+        count = f"{len(support)} of {len(self.coef)} coefficients are nonzero{shown}."
+        return "\n".join([self.problem.formula, *table, count, self.claim])
+
+    def __repr__(self) -> str:
+        return (
+            f"Solution(kind={self.certificate.kind!r}, objective={self.objective!r}, "
+            f"nonzero={np.count_nonzero(self.coef)}/{len(self.coef)}, unique={self.unique})"
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"

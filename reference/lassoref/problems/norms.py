@@ -1,0 +1,98 @@
+"""The penalties: each a weighted sum over blocks of coefficients, a block being a column or a group."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lassoref.problems.inputs import Floats, Indices
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+
+@dataclass(frozen=True, eq=False)
+class Norm(ABC):
+    weights: Floats  # one per block, defaults filled in
+
+    @abstractmethod
+    def expression(self, coef: "cp.Expression") -> "cp.Expression":
+        """The penalty in CVXPY."""
+
+    @abstractmethod
+    def text(self, weighted: bool) -> str:
+        """The penalty as a formula; `weighted` says whether the user gave weights."""
+
+    @property
+    def block_of(self) -> Indices:
+        """The block of each column."""
+        return np.arange(len(self.weights))
+
+    @property
+    def column_weights(self) -> Floats:
+        return self.weights[self.block_of]
+
+    def sizes(self, vector: Floats) -> Floats:
+        """The Euclidean length of each block of `vector`."""
+        return np.abs(vector)
+
+    def value(self, coef: Floats) -> float:
+        return float(self.weights @ self.sizes(coef))
+
+    def dual(self, vector: Floats) -> float:
+        """max ‖vector_g‖ / w_g over the penalised blocks: the dual norm of L1 and GroupL2."""
+        penalised = self.weights > 0
+        return float(np.max(self.sizes(vector)[penalised] / self.weights[penalised], initial=0.0))
+
+
+class L1(Norm):
+    """Σ wⱼ|βⱼ|"""
+
+    def expression(self, coef: "cp.Expression") -> "cp.Expression":
+        import cvxpy as cp
+
+        return cp.norm1(cp.multiply(self.weights, coef))
+
+    def text(self, weighted: bool) -> str:
+        return "Σ wⱼ|βⱼ|" if weighted else "‖β‖₁"
+
+
+class SquaredL2(Norm):
+    """Σ wⱼβⱼ²"""
+
+    def expression(self, coef: "cp.Expression") -> "cp.Expression":
+        import cvxpy as cp
+
+        return cp.sum_squares(cp.multiply(np.sqrt(self.weights), coef))
+
+    def text(self, weighted: bool) -> str:
+        return "Σ wⱼβⱼ²" if weighted else "‖β‖₂²"
+
+    def value(self, coef: Floats) -> float:
+        return float((self.weights * coef) @ coef)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupL2(Norm):
+    """Σ w_g‖β_g‖₂"""
+
+    groups: tuple[Indices, ...]
+    group_of: Indices
+
+    def expression(self, coef: "cp.Expression") -> "cp.Expression":
+        import cvxpy as cp
+
+        return self.weights @ cp.hstack([cp.norm2(coef[group]) for group in self.groups])
+
+    def text(self, weighted: bool) -> str:
+        return "Σ w_g‖β_g‖₂" if weighted else "Σ √|g|·‖β_g‖₂"
+
+    @property
+    def block_of(self) -> Indices:
+        return self.group_of
+
+    def sizes(self, vector: Floats) -> Floats:
+        sizes = np.zeros(len(self.weights))
+        np.hypot.at(sizes, self.group_of, vector)  # a sum of squares would overflow at 1e155
+        return sizes
