@@ -1,11 +1,14 @@
-"""Writing files so that a failure never leaves half of one."""
+"""Writing files so that a failure never leaves half of one, and reading JSON within limits."""
 
+import json
 import os
 import secrets
 import shutil
 from pathlib import Path
+from typing import Any
 
 PathLike = str | os.PathLike[str]
+MAX_JSON_BYTES = 2**31
 
 
 def write_atomically(file: PathLike, content: str | bytes) -> None:
@@ -30,3 +33,32 @@ def write_atomically(file: PathLike, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def read_json(file: PathLike, limit: int = MAX_JSON_BYTES) -> Any:
+    """The JSON value in `file`. Raises ValueError if it is not JSON or has more than `limit` bytes."""
+    with open(file, "rb") as stream:
+        size = os.fstat(stream.fileno()).st_size
+        content = b"" if size > limit else stream.read(size or limit + 1)  # a pipe has no size
+    if max(size, len(content)) > limit:
+        raise ValueError(f"{file} is larger than the limit of {limit:,} bytes")
+    return parse_json(content, str(file))
+
+
+def parse_json(content: str | bytes, source: str) -> Any:
+    try:
+        return json.loads(content, object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise ValueError(f"{source} nests lists or objects too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"{source} is not valid JSON: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers disagree on which of two equal keys counts, so a file could show one and prove the other."""
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key {key!r:.80} appears twice")
+        result[key] = value
+    return result

@@ -1,0 +1,50 @@
+"""Reading parts of X, dense or sparse, without ever holding a dense copy of the whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lassoref.problems.inputs import Floats, Indices, Matrix, is_sparse
+
+_BLOCK_ENTRIES = 2**17
+
+
+def dense(M: Matrix) -> Floats:
+    return M.toarray() if is_sparse(M) else M
+
+
+def column_peaks(M: Matrix) -> Floats:
+    """The largest magnitude in each column."""
+    if not is_sparse(M):
+        return np.maximum(M.max(axis=0), -M.min(axis=0))
+    M = M if M.format in ("csr", "csc") else M.tocsr()
+    columns = M.indices if M.format == "csr" else np.repeat(np.arange(M.shape[1]), np.diff(M.indptr))
+    peaks = np.zeros(M.shape[1])
+    np.maximum.at(peaks, columns, np.abs(M.data))
+    return peaks
+
+
+def take_columns(X: Matrix, columns: Indices, *extra: Floats) -> Matrix:
+    """Those columns of X and then the `extra` vectors. The result is sparse only if X is sparse and large."""
+    rows, count = X.shape[0], len(columns)
+    if is_sparse(X):
+        from scipy import sparse
+
+        if rows * count > _BLOCK_ENTRIES:
+            parts = [X[:, columns], *(sparse.csc_array(vector[:, None]) for vector in extra)]
+            return sparse.csr_array(sparse.hstack(parts))
+        X, columns = X[:, columns].toarray(), np.arange(count)
+    taken = np.empty((rows, count + len(extra)))
+    for block in row_blocks(taken):
+        taken[block, :count] = X[block][:, columns]
+    for offset, vector in enumerate(extra):
+        taken[:, count + offset] = vector
+    return taken
+
+
+def row_blocks(*matrices: Matrix) -> Iterator[slice]:
+    """Runs of rows of about a megabyte. `size` counts a sparse matrix's stored entries only."""
+    rows = matrices[0].shape[0]
+    entries = max(1, *(M.size for M in matrices))
+    step = max(256, _BLOCK_ENTRIES * rows // entries)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
