@@ -1,0 +1,6 @@
+"""`python -m lassoref`."""
+
+from lassoref.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="lassoref")
