@@ -2,5 +2,6 @@
 
 from lassoref.certificates.errors import InvalidCertificate, Undecided
 from lassoref.certificates.solution import Certificate, Solution
+from lassoref.certificates.storage import verify
 
-__all__ = ["Certificate", "InvalidCertificate", "Solution", "Undecided"]
+__all__ = ["Certificate", "InvalidCertificate", "Solution", "Undecided", "verify"]

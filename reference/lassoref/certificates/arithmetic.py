@@ -17,6 +17,7 @@ from lassoref.certificates.errors import TooCoarse
 
 Number = Any  # an fmpq, or an arb that holds the true value
 Numbers = NDArray[Any]
+Interval = tuple[fmpq, fmpq]
 
 TWO = fmpq(2)
 _ROOT_BITS = 128

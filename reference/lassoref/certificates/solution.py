@@ -7,9 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from flint import fmpq
 
+from lassoref.certificates.arithmetic import Number, Numbers, ends, nearest, round_down, round_up, rounded
+from lassoref.certificates.errors import Undecided
 from lassoref.files import PathLike
 from lassoref.problems import Problem
-from lassoref.problems.inputs import Floats
+from lassoref.problems.inputs import Floats, Indices
 
 Kind = Literal["exact", "enclosure", "local", "global"]
 Witness = dict[str, Any]
@@ -49,7 +51,9 @@ class Solution:
     intercept: float
     objective: float
     unique: bool | None
-    multiplier: float  # lam or, for a ball, the lam that gives the same answer; 0 if the ball is slack
+    multiplier: (
+        float  # lam or, for a ball, the lam that gives the same answer; 0 if it is slack, or has radius 0
+    )
     certificate: Certificate
 
     def __post_init__(self) -> None:
@@ -87,3 +91,37 @@ class Solution:
 
     def _repr_html_(self) -> str:
         return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
+
+
+def float_answer(
+    problem: Problem, columns: Indices, values: Numbers, intercept: Number, objective: Number
+) -> tuple[Floats, float, float]:
+    """The coefficients, the intercept and the objective, each correctly rounded."""
+    coef = np.zeros(problem.shape[1])
+    coef[columns] = [rounded(value) for value in values]
+    answer = coef, rounded(intercept), rounded(objective)
+    for name, size in (
+        ("a coefficient", np.abs(coef).max()),
+        ("the intercept", answer[1]),
+        ("the objective", answer[2]),
+    ):
+        if not abs(size) < np.finfo(float).max:
+            raise Undecided(f"{name} at the minimiser is beyond the range of float64; rescale the data")
+    return answer
+
+
+def exact_solution(
+    problem: Problem,
+    columns: Indices,
+    values: Numbers,
+    intercept: Number,
+    optimum: Number,
+    unique: bool,
+    multiplier: Number,
+    witness: Witness,
+) -> Solution:
+    answer = float_answer(problem, columns, values, intercept, optimum)
+    low, high = ends(optimum)
+    bounds = rounded(optimum, round_down), rounded(optimum, round_up)
+    certificate = Certificate("exact", bounds, (max(low, fmpq(0)), high), witness)
+    return Solution(problem, *answer, bool(unique), nearest(sum(ends(multiplier)) / 2), certificate)

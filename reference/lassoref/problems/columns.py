@@ -48,3 +48,7 @@ def row_blocks(*matrices: Matrix) -> Iterator[slice]:
     entries = max(1, *(M.size for M in matrices))
     step = max(256, _BLOCK_ENTRIES * rows // entries)
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def batches(columns: Indices, size: int = 256) -> list[Indices]:
+    return [columns[start : start + size] for start in range(0, len(columns), size)]

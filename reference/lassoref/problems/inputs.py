@@ -28,11 +28,11 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 def scalar(name: str, value: Any, *, positive: bool = False) -> float:
     """A finite number that is at least zero, or above it."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, float | numbers.Real):
         raise TypeError(f"{name} must be a number, got {value!r}")
-    if not 0 <= value < math.inf or value >= 2**1024 or (positive and value == 0):
+    if not 0 <= value <= sys.float_info.max or (positive and value == 0):
         raise ValueError(f"{name} must be finite and {'above' if positive else 'at least'} 0, got {value}")
     return float(value) + 0.0
 

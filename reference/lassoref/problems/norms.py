@@ -29,6 +29,9 @@ class Norm(ABC):
         """The block of each column."""
         return np.arange(len(self.weights))
 
+    def members(self, block: int) -> Indices:
+        return np.array([block])
+
     @property
     def column_weights(self) -> Floats:
         return self.weights[self.block_of]
@@ -91,6 +94,9 @@ class GroupL2(Norm):
     @property
     def block_of(self) -> Indices:
         return self.group_of
+
+    def members(self, block: int) -> Indices:
+        return self.groups[block]
 
     def sizes(self, vector: Floats) -> Floats:
         sizes = np.zeros(len(self.weights))

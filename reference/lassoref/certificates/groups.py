@@ -1,0 +1,112 @@
+"""The proof for GroupLasso and GroupBall. The witness is a point in high precision; see docs/proofs.md.
+
+The point gives an upper bound, and its residual gives a dual point and so a lower one.
+"""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from lassoref.certificates.allowance import Allowance, null_value, rounding_term
+from lassoref.certificates.arithmetic import (
+    TWO,
+    exact,
+    exacts,
+    nearest,
+    objects,
+    root_bounds,
+    round_down,
+    round_up,
+)
+from lassoref.certificates.errors import NotProved
+from lassoref.certificates.group_point import GroupPoint, columns_of, norm_bounds
+from lassoref.certificates.group_uniqueness import group_uniqueness
+from lassoref.certificates.moments import ExactData
+from lassoref.certificates.ridge import prove_least_squares
+from lassoref.certificates.solution import Certificate, Solution, Witness, float_answer
+from lassoref.certificates.witness import read_list, read_support
+from lassoref.problems import Ball, Problem
+
+RTOL = 1e-12
+LEAST_SQUARES: Witness = {"least_squares": True}
+_STATIONARY = TWO**-50  # a few ulps, and more than a default weight's float differs from √|g|
+_FRACTION = re.compile(r"-?[0-9]{1,20000}(/[1-9][0-9]{0,20000})?")
+
+
+def prove_groups(data: ExactData, witness: Witness) -> Solution:
+    problem = data.problem
+    if witness == LEAST_SQUARES:
+        return _least_squares(problem)
+    support = read_support(problem, witness)
+    values = objects(map(fmpq, read_list(witness, "values", len(support), _is_dyadic)))
+    if not np.array_equal(
+        np.sort(columns_of(problem, np.unique(problem.norm.block_of[support]).tolist())), support
+    ):
+        raise NotProved("the witness's support must be made of whole groups")
+    point, strength = GroupPoint(data, support, values), exact(problem.strength)
+    norm = norm_bounds(problem, support, values)[1]
+
+    if isinstance(problem, Ball):
+        if norm > strength * (1 + _STATIONARY):
+            raise NotProved("the witness lies outside the ball")
+        level = _stationary_level(point, None) if strength > 0 else fmpq(0)
+        shrink, multiplier = fmpq(1), 2 * level
+        dual = 2 * point.ry - point.loss - strength * multiplier
+        primal = (
+            point.loss if norm <= strength else GroupPoint(data, support, values * (strength / norm)).loss
+        )
+    else:
+        level = _stationary_level(point, strength / 2)
+        shrink, multiplier = strength / 2 / level if level else fmpq(1), strength
+        dual = 2 * shrink * point.ry - shrink * shrink * point.loss
+        primal = point.loss + strength * norm
+
+    lower = max(dual, fmpq(0))
+    coef, intercept, objective = float_answer(problem, point.active, point.coef, point.intercept, primal)
+    if primal - lower > exact(RTOL) * lower:
+        rounding = rounding_term(problem, coef, intercept, multiplier)
+        if primal - lower > Allowance((lower, primal), null_value(data), rounding).at(RTOL)[0]:
+            raise NotProved("the duality gap is wider than the allowance")
+    # The dual is strongly concave, so r* lies within √gap of the dual point, shrink·r.
+    unique = group_uniqueness(
+        point, root_bounds(primal - dual)[1] + (1 - shrink) * root_bounds(point.loss)[1]
+    )
+    certificate = Certificate("enclosure", (round_down(lower), round_up(primal)), (lower, primal), witness)
+    return Solution(problem, coef, intercept, objective, unique, nearest(multiplier), certificate)
+
+
+def _stationary_level(point: GroupPoint, expected: fmpq | None) -> fmpq:
+    """An upper bound on `expected` and every ‖X_gᵀr‖/w_g. The nonzero groups must all but reach it."""
+    nonzero = point.levels(point.nonzero_groups)
+    lowest = min((low for low, _ in nonzero.values()), default=expected or fmpq(0))
+    expected = lowest if expected is None else expected
+    if lowest < expected * (1 - _STATIONARY):
+        raise NotProved("a nonzero group is not stationary")
+    levels = nonzero | point.levels([group for group in point.doubtful(expected) if group not in nonzero])
+    violating = [group for group, (_, high) in levels.items() if high > expected * (1 + _STATIONARY)]
+    if violating:
+        raise NotProved(
+            f"group {violating[0]} violates its optimality condition", columns_of(point.problem, violating)
+        )
+    return max([expected, *(high for _, high in levels.values())])
+
+
+def _least_squares(problem: Problem) -> Solution:
+    """With lam = 0 or a slack ball, the exact least-squares fit is a minimiser."""
+    if not isinstance(problem, Ball) and problem.strength > 0:
+        raise NotProved("least squares solves a group lasso only at lam = 0")
+    fit = prove_least_squares(problem, problem.X, problem.norm.column_weights)
+    if isinstance(problem, Ball):
+        above = exacts(np.abs(fit.coef)) + exacts(np.spacing(np.abs(fit.coef)))
+        if not norm_bounds(problem, np.arange(len(above)), above)[1] < exact(problem.strength):
+            raise NotProved("the least-squares fit is not inside the ball")
+    certificate = replace(fit.certificate, kind="enclosure", witness=dict(LEAST_SQUARES))
+    return replace(fit, problem=problem, certificate=certificate)
+
+
+def _is_dyadic(text: Any) -> bool:
+    """Other denominators could multiply up to numbers of any size."""
+    return isinstance(text, str) and bool(_FRACTION.fullmatch(text)) and (q := fmpq(text).q) & (q - 1) == 0

@@ -1,0 +1,139 @@
+"""Linear systems, solved exactly or enclosed in balls."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq_mat
+
+from lassoref.certificates.arithmetic import Numbers, balls, objects, precision
+from lassoref.certificates.errors import NotProved, TooCoarse, Undecided
+from lassoref.problems.inputs import Floats
+
+MAX_EXACT = 600  # unknowns in an exact solve, whose cost grows faster than their cube
+_EXACT_IS_QUICKER = 14
+T = TypeVar("T")
+
+
+def to_matrix(A: Numbers, kind: Any = fmpq_mat) -> Any:
+    return kind(*A.shape, A.ravel().tolist())
+
+
+def to_array(M: Any) -> Numbers:
+    return objects(M.entries()).reshape(M.nrows(), M.ncols())
+
+
+def dot(A: Numbers, x: Numbers) -> Numbers:
+    """A @ x, in balls if x has any."""
+    kind = arb_mat if any(isinstance(value, arb) for value in x.flat) else fmpq_mat
+    product = to_array(to_matrix(A, kind) * to_matrix(x[:, None] if x.ndim == 1 else x, kind))
+    return product[:, 0] if x.ndim == 1 else product
+
+
+def independent_columns(A: Numbers) -> list[int]:
+    """The first columns that span all of A's."""
+    echelon, _, rank = to_matrix(A).numer_denom()[0].rref()
+    return [next(j for j in range(i, A.shape[1]) if echelon[i, j] != 0) for i in range(rank)]
+
+
+def nonsingular(A: Numbers) -> bool:
+    return bool(to_matrix(A).numer_denom()[0].rank() == len(A))
+
+
+class ExactSystem:
+    """A symmetric rational matrix A. `solve(b)` is the least-norm x with Ax = b."""
+
+    def __init__(self, A: Numbers) -> None:
+        if len(A) > MAX_EXACT:
+            raise Undecided(
+                f"the proof needs an exact solve in {len(A)} unknowns (the data have ties or nearly dependent "
+                f"columns), and the limit is {MAX_EXACT}"
+            )
+        self.A = A
+        self.basis = independent_columns(A)
+        self.nonsingular = len(self.basis) == len(A)
+
+    def solve(self, b: Numbers) -> Numbers:
+        if self.nonsingular:
+            return objects(to_matrix(self.A).solve(to_matrix(b[:, None])).entries())
+        # The least-norm solution is the only one in the span of A's rows.
+        rows = to_matrix(self.A[self.basis])
+        mixture = (rows * rows.transpose()).solve(to_matrix(b[self.basis, None]))
+        x = objects((rows.transpose() * mixture).entries())
+        if (dot(self.A, x) != b).any():
+            raise NotProved("the optimality conditions have no solution on this support")
+        return x
+
+
+class BallSystem:
+    """A symmetric matrix A, proved nonsingular. `solve(b)` is balls that hold A⁻¹b.
+
+    With D a scaling and R a float inverse of DAD, ‖I − R·DAD‖∞ ≤ ½ gives ‖(DAD)⁻¹‖∞ ≤ 2‖R‖∞.
+    So the residual of any x bounds its error, and refinement makes that residual tiny.
+    """
+
+    nonsingular = True
+
+    def __init__(self, A: Numbers) -> None:
+        self.A = to_matrix(A, arb_mat)
+        entries = self.A.entries()
+        middle = np.array([float(entry) for entry in entries]).reshape(A.shape)
+        radius = np.array([float(entry.rad()) for entry in entries]).reshape(A.shape)
+        with np.errstate(all="ignore"):
+            exponents = _equilibration(middle)
+            shifts = np.add.outer(exponents, exponents)
+            scaled = np.ldexp(middle, shifts)
+            try:
+                self.inverse = np.linalg.inv(scaled)
+            except np.linalg.LinAlgError:
+                raise TooCoarse("the system is singular in floats") from None
+            # What separates `scaled` from DAD, and the rounding in its product with the inverse.
+            doubt = (
+                (len(A) + 4) * 2.0**-52 * np.abs(scaled) + np.ldexp(radius + 2.0**-1022, shifts) + 2.0**-1022
+            )
+            magnitude = np.abs(self.inverse)
+            defect = np.abs(np.eye(len(A)) - self.inverse @ scaled).sum(axis=1) + magnitude @ doubt.sum(
+                axis=1
+            )
+        # ¼ for ½ and 4 for 2 leave room for the rounding of these sums of positive terms.
+        if not defect.max() <= 0.25:
+            raise TooCoarse("the system is too ill-conditioned for floats")
+        self.inverse_norm = arb(4 * float(magnitude.sum(axis=1).max()))
+        self.scale = objects(arb(2) ** int(exponent) for exponent in exponents)
+
+    def solve(self, b: Numbers) -> Numbers:
+        b, x = balls(b), balls(np.zeros(len(b)))
+        before = arb("inf")
+        for _ in range(ctx.prec):
+            residual = self.scale * (b - objects((self.A * to_matrix(x[:, None], arb_mat)).entries()))
+            size = max(value.abs_upper() for value in residual)
+            if size == 0 or not size < before / 2:
+                break
+            step = self.inverse @ (residual / size).astype(float)
+            x, before = objects(value.mid() for value in x + self.scale * size * balls(step)), size
+        else:
+            raise TooCoarse("refinement did not settle")
+        return x + self.scale * (self.inverse_norm * size * arb(0, 1))
+
+
+System = ExactSystem | BallSystem
+
+
+def cheapest_proof(proof: Callable[[type[System]], T], unknowns: int, precisions: Sequence[int]) -> T:
+    """Run one proof in balls, and again in rationals if balls cannot decide it."""
+    for bits in precisions if unknowns > _EXACT_IS_QUICKER else ():
+        try:
+            with precision(bits):
+                return proof(BallSystem)
+        except TooCoarse:
+            continue
+    return proof(ExactSystem)
+
+
+def _equilibration(A: Floats) -> Any:
+    """Exponents of a D that brings DAD's diagonal near one, or its row where the diagonal is zero."""
+    diagonal = np.abs(np.diag(A))
+    exponents = -(np.frexp(diagonal)[1] // 2)
+    border = diagonal == 0
+    exponents[border] = -np.frexp(np.ldexp(np.abs(A[border]), exponents).max(axis=1))[1]
+    return exponents
