@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NoReturn
 
 import click
 
@@ -12,7 +13,7 @@ from lassoref.cli.output import printable
 STATUS = {"pass": 0, "fail": 1, "bad input": 2, "undecided": 3, "interrupted": 130, "closed pipe": 141}
 
 
-def finish(status: str) -> None:
+def finish(status: str) -> NoReturn:
     raise click.exceptions.Exit(STATUS[status])
 
 

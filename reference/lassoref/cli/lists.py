@@ -32,8 +32,13 @@ def is_value(cell: str) -> bool:
     return looks_numeric(cell) or cell.casefold().lstrip("+-") in ("nan", "inf", "infinity", "na")
 
 
-def number_entries(path: Path, format: Format, column: str | None = None) -> list[Entry]:
-    """Numbers down a column or along a row, with or without names and a header."""
+def number_entries(
+    path: Path, format: Format, column: str | None = None, preferred: str | None = None
+) -> list[Entry]:
+    """Numbers down a column or along a row, with or without names and a header.
+
+    Of several columns, `column` is taken, or else `preferred` if it is there.
+    """
     rows = side_rows(path, format)
     first, last = rows[0], rows[-1]
     if all(is_value(cell) for row in rows for cell in row.cells):
@@ -43,6 +48,7 @@ def number_entries(path: Path, format: Format, column: str | None = None) -> lis
     # pandas heads an unnamed column with 0
     has_header = not is_value(first.cells[-1]) or first.cells[0] == "" or len(first.cells) < len(last.cells)
     header, body = (first.cells, rows[1:]) if has_header else ([], rows)
+    column = preferred if column is None and preferred in header else column
     if len(body) == 1 and len(header) == len(last.cells) > 1 and column is None:
         start = int(header[0] == "")
         if len(header) > start + 1 and all(map(is_value, last.cells[start:])):
