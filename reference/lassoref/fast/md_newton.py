@@ -10,7 +10,7 @@ _PATIENCE = 3  # steps in a row that may gain nothing beyond rounding
 
 
 def newton(state: State, tol: float) -> tuple[State, float, bool]:
-    """The point reached, the share of its value that one more step promises, and whether it is convex there."""
+    """The point reached, the share of its value that one more step promises, and whether it is convex."""
     idle, promise, convex = 0, np.inf, False
     for _ in range(100 + 2 * len(state.face)):
         face = state.face

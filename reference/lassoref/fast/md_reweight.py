@@ -20,8 +20,11 @@ Columns = tuple[Floats, Indices, Indices]
 _PASSES = 4  # coordinate passes for each reweighting
 _SCREEN_EVERY = 4  # reweightings between looks at the zero coefficients
 
+# Counting references to the arrays would cost more than the arithmetic on a short column.
+_column_helper = helper(reorder=True, _nrt=False)
 
-@helper(reorder=True)
+
+@_column_helper
 def _dot(columns: Columns, j: int, vector: Floats) -> float:
     values, rows, starts = columns
     column, total = values[starts[j] : starts[j + 1]], 0.0
@@ -34,7 +37,7 @@ def _dot(columns: Columns, j: int, vector: Floats) -> float:
     return total
 
 
-@helper(reorder=True)
+@_column_helper
 def _subtract(columns: Columns, j: int, amount: float, weight: Floats, vector: Floats) -> None:
     """vector −= amount·weight·column"""
     values, rows, starts = columns
@@ -48,7 +51,7 @@ def _subtract(columns: Columns, j: int, amount: float, weight: Floats, vector: F
             vector[i] -= amount * weight[i] * column[i]
 
 
-@helper(reorder=True)
+@_column_helper
 def _moments(columns: Columns, j: int, weight: Floats) -> tuple[float, float]:
     values, rows, starts = columns
     column, first, second = values[starts[j] : starts[j + 1]], 0.0, 0.0

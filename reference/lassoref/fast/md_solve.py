@@ -17,7 +17,8 @@ from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats, Indices
 
 METHODS = ("reweight", "gradient")
-_FEWEST_COLUMNS = 64  # added to a working set at once
+_FEWEST_COLUMNS = 48  # added to a working set at once
+_ROUGHLY = 1e-2, 4  # tolerance and reweightings, while columns are still missing
 _REWEIGHTINGS = 40  # before Newton's method takes over
 _PATIENCE = 4  # rounds in a row that may gain nothing beyond rounding
 
@@ -80,17 +81,16 @@ def _minimise(problem: MDLasso, coef: Floats, intercept: float, tol: float) -> t
     state = State(block, block.point(coef, intercept))
     idle, gap, lowest = 0, np.inf, np.inf
     for _ in range(1000 + 10 * min(problem.shape)):
-        block, point = state.block, state.point.copy()
-        block.descend(point, block.penalty, problem.c, block.log_weight, tol / 100, _REWEIGHTINGS)
-        state = State(block, point)
-        if not np.isfinite(state.value + state.gradient.sum()):
-            raise ValueError("the MD-Lasso's arithmetic overflows on these data; rescale X and y")
+        state = _descend(state, *_ROUGHLY)
         if wider := _with_missing_columns(state):
             state = wider
             continue
+        state = _descend(state, tol / 100, _REWEIGHTINGS)
+        if not np.isfinite(state.value + state.gradient.sum()):
+            raise ValueError("the MD-Lasso's arithmetic overflows on these data; rescale X and y")
         try:
             state, promise, convex = newton(state, tol)
-            if state.point is not point and (wider := _with_missing_columns(state)):
+            if wider := _with_missing_columns(state):
                 state = wider
                 continue
             gap = max(float(state.violations.max()), promise)
@@ -106,6 +106,12 @@ def _minimise(problem: MDLasso, coef: Floats, intercept: float, tol: float) -> t
             return state, gap, "" if gap <= tol else "rounding hides any further progress"
         state, idle = lower, 0
     return state, gap, "it ran out of iterations"
+
+
+def _descend(state: State, tol: float, rounds: int) -> State:
+    block, point = state.block, state.point.copy()
+    block.descend(point, block.penalty, block.problem.c, block.log_weight, tol, rounds)
+    return State(block, point)
 
 
 def _pressure(problem: MDLasso, pull: Floats, inside: Indices) -> Floats:
