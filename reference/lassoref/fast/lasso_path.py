@@ -1,0 +1,165 @@
+"""The exact lasso path, as users and cross-validation read it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lassoref.fast.homotopy import follow
+from lassoref.fast.reduction import Reduction
+from lassoref.fast.ties import least_norm
+from lassoref.problems import Lasso, Problem, inputs
+from lassoref.problems.inputs import Floats, Indices, Matrix
+
+_EVENTS_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The answer to both `Lasso` at `lam` and `LassoBall` at `t`. As an array it is `coef`."""
+
+    coef: Floats
+    intercept: float
+    lam: float
+    t: float
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.coef, dtype=dtype, copy=copy)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Path:
+    """The knots of the lasso path, from lam_max (t = 0) to lam = 0 (t = t₀). It is linear between them."""
+
+    lams: Floats  # decreasing
+    ts: Floats  # increasing
+    intercepts: Floats
+    support: Indices  # the columns that are nonzero anywhere
+    support_coefs: Floats  # `coefs[:, support]`
+    n_features: int
+    feature_names: tuple[str, ...] | None = None
+
+    @cached_property
+    def coefs(self) -> Floats:
+        """A row for each knot. On very wide data prefer `support_coefs`."""
+        coefs = np.zeros((len(self.lams), self.n_features))
+        coefs[:, self.support] = self.support_coefs
+        return coefs
+
+    def at(self, *, t: float | None = None, lam: float | None = None) -> Point:
+        """The answer at one radius or one penalty. Beyond its ends the path is constant."""
+        if (t is None) == (lam is None):
+            raise TypeError(f"give exactly one of t and lam, got t={t!r} and lam={lam!r}")
+        if lam is None:
+            t = inputs.scalar("t", t)
+            knots, shares = _between(self.ts, t)
+        else:
+            lam = inputs.scalar("lam", lam)
+            knots, shares = _between(-self.lams, -lam)
+        coef = np.zeros(self.n_features)
+        coef[self.support] = shares @ self.support_coefs[knots]
+        return Point(
+            coef,
+            float(shares @ self.intercepts[knots]),
+            float(shares @ self.lams[knots]) if lam is None else lam,
+            float(shares @ self.ts[knots]) if t is None else t,
+        )
+
+    def predict(self, X: Matrix) -> Floats:
+        """The predictions for the rows of X: a row for each knot."""
+        X = inputs.design(X)
+        if X.shape[1] != self.n_features:
+            raise ValueError(f"X must have {self.n_features} columns, got {X.shape[1]}")
+        return (X[:, self.support] @ self.support_coefs.T + self.intercepts).T
+
+    @property
+    def events(self) -> list[tuple[int, int, str]]:
+        """(knot, column, "enters" or "leaves"), in order along the path."""
+        signs = np.sign(self.support_coefs[1:] + self.support_coefs[:-1])
+        before = np.vstack([np.zeros(len(self.support)), signs])[:-1]
+        return [
+            (int(knot), int(self.support[j]), what)
+            for knot, j in np.argwhere(signs != before)
+            for what, sign in (("leaves", before[knot, j]), ("enters", signs[knot, j]))
+            if sign
+        ]
+
+    def __repr__(self) -> str:
+        return f"Path(knots={len(self.lams)}, lam_max={self.lams[0]:.6g}, t0={self.ts[-1]:.6g})"
+
+    def __str__(self) -> str:
+        events = self.events
+        lines = [repr(self), f"{'lam':>12} {'t':>12}"]
+        for knot, column, what in events[:_EVENTS_SHOWN]:
+            name = self.feature_names[column] if self.feature_names else f"x{column}"
+            lines.append(f"{self.lams[knot]:12.6g} {self.ts[knot]:12.6g}  {name} {what}")
+        if len(events) > _EVENTS_SHOWN:
+            lines.append(f"and {len(events) - _EVENTS_SHOWN} more events")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+def path(
+    X: Matrix,
+    y: ArrayLike,
+    *,
+    fit_intercept: bool = False,
+    weights: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    feature_names: Any = None,
+) -> Path:
+    """The minimiser of Σ sᵢ(y − Xβ − β₀)ᵢ² + lam·Σ wⱼ|βⱼ| for every lam, and so of the ball form for every t.
+
+    Where there are several, it is the one of least weighted ℓ1 norm and then of least ℓ2 norm, as from
+    `lassoref.solve`. Columns that are dependent to within rounding count as dependent.
+    """
+    return trace(
+        Lasso(
+            X,
+            y,
+            lam=0.0,
+            fit_intercept=fit_intercept,
+            weights=weights,
+            sample_weight=sample_weight,
+            feature_names=feature_names,
+        )
+    )
+
+
+def trace(problem: Problem, rows: Indices | None = None) -> Path:
+    """The path of a `Lasso` or `LassoBall`'s data, whatever its lam or t, fitted to `rows` alone if given."""
+    problem = problem.as_float64()
+    X, y, s = problem.X, problem.y, problem.row_weights
+    if rows is not None:
+        X, y, s = X[rows], y[rows], s[rows]
+        if not s.any():
+            raise ValueError("the chosen rows have no weight, which leaves nothing to fit")
+    penalty = problem.norm.weights
+    data = Reduction(X, y, s, problem.fit_intercept, np.flatnonzero(penalty == 0))
+    weights = np.append(np.where(penalty > 0, penalty, math.inf), [math.inf, math.inf]) * data.units
+    knots = follow(data, weights)
+    mus, values = least_norm(data, weights, knots)
+    penalised, free, intercepts = data.restore(knots.columns, values)
+    lams, ts = 2 * mus / data.y_unit, np.abs(penalised) @ penalty[knots.columns]
+    support, coefs = np.append(knots.columns, data.free), np.hstack([penalised, free])
+    if not (np.isfinite(coefs).all() and np.isfinite(lams + ts + intercepts).all()):
+        raise ValueError("the path leaves the range of float64: rescale X or y")
+    order = np.argsort(support)
+    order = order[coefs.any(axis=0)[order]]
+    ts = np.maximum.accumulate(ts)
+    return Path(lams, ts, intercepts, support[order], coefs[:, order], X.shape[1], problem.feature_names)
+
+
+def _between(grid: Floats, value: float) -> tuple[list[int], Floats]:
+    """The knots on either side of `value`, and the share of each."""
+    after = int(np.searchsorted(grid, value, side="right" if value > grid[0] else "left"))
+    if after in (0, len(grid)):
+        return [min(after, len(grid) - 1)], np.ones(1)
+    low, high = grid[after - 1], grid[after]
+    return [after - 1, after], np.array([high - value, value - low]) / (high - low)
