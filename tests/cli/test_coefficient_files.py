@@ -31,6 +31,7 @@ def read(tmp_path, text, features=FEATURES, **layout):
         ("2x,-0.25\nintercept,7\nAGE,1.5\nblood pressure,0\n", {}, 7),
         ("2x,age,const,blood pressure\n-0.25,1.5,7,0\n", {}, 7),
         ("age,1.5\n2x,-0.25\n", {"omitted_are_zero": True}, None),
+        ("coef,name\n1.5,age\n0,blood pressure\n-0.25,2x\n", {}, None),
         (R_NAMED, {}, 7),
         (R_NAMED.replace('"",', "").replace(",", " "), {}, 7),
         ('"","s0"\n"(Intercept)",7\n"V1",1.5\n"V2",0\n"V3",-0.25\n', {}, 7),
@@ -66,6 +67,7 @@ def test_reads(tmp_path, text, layout, intercept):
         (pd.DataFrame({"s0": SERIES, "s1": SERIES}).to_csv(), "--coef-column"),
         ("[1, true, 3]", "value 2: expected a number"),
         ('{"coef": [1, 2, 3], "features": ["age"]}', "as many names"),
+        ("My fit\nname,coef\nage,1\n", "title"),
         ("\n", "empty"),
     ],
 )

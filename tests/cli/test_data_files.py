@@ -53,6 +53,7 @@ SAME = {
     "tabs": [CLEAN.replace(",", "\t")],
     "spaces": [CLEAN.replace(",", "   ")],
     "padding": [CLEAN.replace(",", " ,\t")],
+    "minus signs": [CLEAN.replace("-", "−")],
     "empty rows": ["\n" + CLEAN.replace("\n", "\n,,\n\n")],
     "empty last column": [CLEAN.replace("\n", ",\n")],
     "another case": [CLEAN.replace("y", "Y")],
@@ -135,6 +136,7 @@ def test_a_table_keeps_every_bit(read):
         "a;one\nb;two\nc;one\n",
         '"","column","group"\n"1","a","one"\n"2","b","two"\n"3","c","one"\n',
         "one\ntwo\none\n",
+        "group,column\none,a\ntwo,b\none,c\n",
     ],
 )
 def test_groups_from_a_file_and_their_weights_by_name(read, tmp_path, text):

@@ -108,6 +108,11 @@ def _numpy_document(path: Path) -> Any:
 
 
 def _document_entries(document: Any, place: str, scale: str | None) -> tuple[list[Entry], str | None]:
+    if isinstance(document, dict) and "certificate" in document and isinstance(document.get("answer"), dict):
+        problem = document.get("problem")
+        document = document["answer"] | {
+            "features": problem.get("feature_names") if isinstance(problem, dict) else None
+        }
     key = next((key for key in ("coef", "coef_") if isinstance(document, dict) and key in document), None)
     if key is None:
         return _json_entries(document, None, place), scale

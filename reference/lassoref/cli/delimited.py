@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 _SEPARATORS = "\t;,| "
 _LINES_SAMPLED = 20
-_LOOKS_NUMERIC = re.compile(r"[-+]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?")
+_LOOKS_NUMERIC = re.compile(r"[-+−]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?")
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "?", "-"}
 
@@ -80,11 +80,11 @@ def looks_numeric(cell: str) -> bool:
 
 
 def number(cell: str, place: str, format: Format, *, finite: bool = True, advice: str = "") -> float:
-    """The float64 nearest to the decimal in `cell`."""
+    """The float64 nearest to the decimal in `cell`. Unlike `float`, it does not take 1_0 for 10."""
     if format.decimal == "," and _MAY_BE_THOUSANDS.fullmatch(cell):
         raise ValueError(f"{place}: the point in {cell!r} may mark thousands; save numbers without grouping")
     try:
-        value = float(cell.replace(format.decimal, ".").replace("_", "?"))  # Python alone reads 1_0 as 10
+        value = float(cell.translate({ord(format.decimal): ".", ord("−"): "-", ord("_"): "?"}))
         if not finite or math.isfinite(value):
             return value
         fault = "is not a finite number"

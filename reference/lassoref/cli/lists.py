@@ -45,6 +45,9 @@ def number_entries(
         if len(rows) > 1 and first.separator != " " and any(len(row.cells) > 1 for row in rows):
             raise ValueError(f"{path} has several columns of numbers and no header (or give --decimal ,)")
         return [Entry(None, cell, f"{path}, line {row.line}") for row in rows for cell in row.cells]
+    if all(len(row.cells) == 2 for row in rows) and is_value(last.cells[0]) and not is_value(last.cells[1]):
+        rows = [row._replace(cells=row.cells[::-1]) for row in rows]  # value, name
+        first, last = rows[0], rows[-1]
     # pandas heads an unnamed column with 0
     has_header = not is_value(first.cells[-1]) or first.cells[0] == "" or len(first.cells) < len(last.cells)
     header, body = (first.cells, rows[1:]) if has_header else ([], rows)
@@ -60,6 +63,10 @@ def number_entries(
 def _down_a_column(path: Path, header: list[str], body: list[Row], column: str | None) -> list[Entry]:
     if not body:
         raise ValueError(f"{path} holds no numbers")
+    if header and len(body[0].cells) > 1 and not any(map(is_value, body[0].cells)):
+        raise ValueError(
+            f"{path}, line {body[0].line}: expected a number; is there a title above the header?"
+        )
     width = max(len(row.cells) for row in body)
     header = [""] * (width - len(header)) + header
     table = [row.cells + [""] * (len(header) - len(row.cells)) for row in body]
@@ -127,9 +134,13 @@ def _group_entries(path: Path, names: Names, unused: Collection[str], format: Fo
             len(rows) == len(names.names) + 1 and rows[0].cells[0].casefold() in ("group", "groups", "x")
         )
         return [Entry(None, row.cells[0], f"{path}, line {row.line}") for row in rows[header:]]
+    if len(rows[0].cells) == 1:
+        raise ValueError(f"{path}, line {rows[0].line}: expected a name and a group; is it a title?")
+    swapped = rows[0].cells[start].casefold() == "group" and names.get("group") is None
     entries = []
     for row in rows:
         name, label, *rest = [*row.cells[start:], "", ""]
+        name, label = (label, name) if swapped else (name, label)
         if any(rest):
             raise ValueError(f"{path}, line {row.line}: expected a column's name and its group, and no more")
         if row is not rows[0] or name in unused or names.get(name) is not None:
