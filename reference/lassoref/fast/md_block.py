@@ -20,6 +20,9 @@ _WORK_PER_CALL = 10**8  # entries × reweightings, so that Ctrl-C is seen within
 
 def weighted_median(values: Floats, weights: Floats) -> float:
     """The lower weighted median, which is always one of the values of positive weight."""
+    if weights.min() == weights.max():
+        middle = (len(values) - 1) // 2
+        return float(np.partition(values, middle)[middle])
     order = np.argsort(values)
     running = np.cumsum(weights[order] / weights.max())
     return float(values[order[np.searchsorted(running, running[-1] / 2)]])
@@ -150,7 +153,8 @@ class State:
     @cached_property
     def blur(self) -> Floats:
         """How much rounding there is in each residual."""
-        return 2 * EPS * (np.abs(self.block.y) + self.block.magnitudes @ np.abs(self.point))
+        sizes = np.abs(self.block.y) + self.block.magnitudes @ np.abs(self.point)
+        return 2 * EPS * (sizes + EPS * (self.pi @ sizes))  # a row of zeros inherits a trace from the others
 
     @cached_property
     def noise(self) -> float:

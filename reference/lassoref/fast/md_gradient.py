@@ -5,7 +5,7 @@ import numpy as np
 from lassoref.problems import MDLasso, inputs
 from lassoref.problems.inputs import Floats
 
-_WINDOW = 1000  # steps within which the KKT residual must halve
+_WINDOW = 500  # steps within which the KKT residual must halve
 
 
 def gradient_descent(
@@ -16,7 +16,7 @@ def gradient_descent(
     Steps are measured as if the columns were standardised, so that their units do not matter.
     """
     X, penalty = problem.X, problem.lam * problem.norm.weights
-    residual = problem.residual(coef, intercept)
+    transposed, residual = X.T, problem.residual(coef, intercept)
     means, variances = _moments(problem, problem.row_weights / problem.row_weights.sum())
     metric = np.where(variances > 0, variances, np.inf)
     length, steps, best, best_before = 1.0, 0, np.inf, np.inf
@@ -24,8 +24,8 @@ def gradient_descent(
         pi = problem.loss.softmax(residual)
         pull = pi * residual
         lift = float(pull.sum()) if problem.fit_intercept else 0.0
-        downhill = pull @ X - lift * means
-        spread = np.sqrt(pull @ residual)
+        downhill = transposed @ pull - lift * means
+        spread = float(np.sqrt(pull @ residual))
         slope = np.where(
             coef == 0, np.maximum(np.abs(downhill) - penalty, 0), downhill - np.copysign(penalty, coef)
         )

@@ -1,7 +1,7 @@
 """Fitting the MD-Lasso on every fold at once, along sequences of lam and c.
 
-Which local minimum a fit reaches depends on its start. So a *pilot* search first walks lam down from the empty
-model while c follows the out-of-fold residuals, and a grid is then explored from the best pilot's fits.
+Which local minimum a fit reaches depends on its start. So *pilots* first walk lam down from the empty model
+while c follows the out-of-fold residuals, and a grid is then explored from the best pilot's fits.
 """
 
 from dataclasses import dataclass
@@ -14,13 +14,21 @@ from lassoref.fast.md_block import Block, log_weights, weighted_median
 from lassoref.problems import MDLasso
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.folds import Folds
-from lassoref.theory.md_screening import robust_scale
+from lassoref.theory.md_screening import robust_scale, screen
 
 CAP = 4.0  # robust standard deviations, beyond which all errors count alike
+_FAR_VOTE = 0.1  # the weight in the score of a row that lies far out in X
 _PILOT_TOLERANCE, _GRID_TOLERANCE = (1e-2, 12), (1e-3, 30)  # with the most reweightings
 _PILOT_RATIO, _GRID_RATIO = 0.7, 0.78  # between one lam and the next
 _MOST_STEPS = 80
 _SATURATED = 0.7  # nonzero coefficients per training row
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    multiple: float  # c over the out-of-fold residuals' robust variance
+    screened: bool = False  # leave out the rows that lie far out in X
+    patient: bool = False  # lower c slowly from on high, lest a rare but large effect be taken for outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +48,11 @@ class Search:
     def __init__(self, problem: MDLasso, folds: Folds) -> None:
         self.problem, self.folds = problem, folds
         self.held_out = np.concatenate(folds.validation)
+        self.screening = screen(problem)
+        # A tight cluster of far rows predicts itself out of fold, and could elect its own fit.
         self.shares = np.concatenate([folds.mean_weights(fold) for fold in range(len(folds))])
+        self.shares *= np.where(self.screening.far[self.held_out], _FAR_VOTE, 1.0)
+        self.shares *= len(folds) / self.shares.sum()
         self.starts = np.cumsum([0, *map(len, folds.validation[:-1])])
         self.level = weighted_median(problem.y, problem.row_weights) if problem.fit_intercept else 0.0
         # y is constant if this is zero, and then any unit will do.
@@ -72,9 +84,11 @@ class Search:
         points.flat[candidate.places] = candidate.values
         return points
 
-    def pilot(self, task: tuple[float, Floats]) -> Candidate:
+    def pilot(self, pilot: Pilot) -> Candidate:
         """The best fit on the way down in lam, with c a multiple of the last out-of-fold variance."""
-        multiple, weights = task
+        multiple, weights = pilot.multiple, self.problem.row_weights
+        if pilot.screened and (weights * ~self.screening.far).any():
+            weights = weights * ~self.screening.far
         block, logs = self.block, self._training_logs(weights)
         points = np.tile(block.point(np.zeros(self.problem.shape[1]), self.level), (len(self.folds), 1))
         scale = self.unit
@@ -83,19 +97,24 @@ class Search:
             if not last.scale < 0.9 * scale:
                 break
             scale = last.scale
-        lam = top = self._emptying_lam(np.median(points, axis=0), last.c, weights)
-        best = last = self._fit(points, top, last.c, logs, _PILOT_TOLERANCE)
+        worst = np.abs(last.residual[self.shares > 0]).max()
+        lenient = float(min(worst, 100 * scale)) ** 2 if pilot.patient else 0.0
+        lam = top = self._emptying_lam(np.median(points, axis=0), max(last.c, lenient), weights)
+        best = last = self._fit(points, top, max(last.c, lenient), logs, _PILOT_TOLERANCE)
         ratio, idle, penalised = _PILOT_RATIO, 0, np.count_nonzero(block.weights)
         for _ in range(_MOST_STEPS):
             lam *= ratio
-            new = self._fit(points, lam, multiple * last.scale**2, logs, _PILOT_TOLERANCE)
+            c = max(multiple * last.scale**2, lenient * (lam / top) ** 0.5)
+            new = self._fit(points, lam, c, logs, _PILOT_TOLERANCE)
             best = self.best([best, new])
             idle = 0 if best is new else idle + 1
             # Hurry through the stretches where no column enters: columns may differ in size by any factor.
             ratio = _PILOT_RATIO if new.support > last.support else max(ratio**1.5, 0.2)
             last = new
-            overfitted = idle >= 3 and new.support > 2 * best.support + 30
-            unshrunk = new.support == penalised and self._shrinkage(new, points) < 1e-2
+            # Among columns of unlike sizes, a small one that matters may enter after any number that do not.
+            overfitted = idle >= 3 and new.support > 2 * best.support + 30 and self.screening.imbalance < 10
+            margin = 1.0 if new.support == penalised else 100 * self.screening.imbalance
+            unshrunk = new.support > 0 and margin * self._shrinkage(new, points) < 1e-2
             if overfitted or unshrunk or new.support > self.room or lam < 1e-16 * top:
                 break
         return best

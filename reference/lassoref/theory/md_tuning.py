@@ -9,14 +9,14 @@ from lassoref.fast.md_solve import MDFit, solve_md
 from lassoref.problems import MDLasso
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.folds import make_folds
-from lassoref.theory.md_screening import leverage_rows
-from lassoref.theory.md_search import CAP, Candidate, Search
+from lassoref.theory.md_search import CAP, Candidate, Pilot, Search
 from lassoref.theory.parallel import one_blas_thread, parallel_map
 from lassoref.theory.result import CrossValidation, standard_error
 
-# Values of c, in units of the out-of-fold residuals' robust variance.
-_PILOT_MULTIPLES = (12.0, 4.0, 1.5)
-_GRID_MULTIPLES = (100.0, 20.0, 8.0, 4.0, 2.0)
+_PILOTS = Pilot(12.0), Pilot(4.0), Pilot(1.5), Pilot(8.0, patient=True)
+_SCREENED_PILOTS = Pilot(12.0, screened=True), Pilot(3.0, screened=True)
+_GRID_MULTIPLES = (24.0, 9.0, 4.0, 2.0)  # c over the out-of-fold residuals' robust variance
+_UNLIKE = 100.0  # a ratio between columns' spreads that is worth pointing out
 _MOST_GRIDS = 4
 _OUTLYING = 3.0  # robust standard deviations
 _ROWS_SHOWN = 20
@@ -90,9 +90,8 @@ def cross_validate_md(
     lam, c = (None if lam is None else problem.lam), (None if c is None else problem.c)
     search = Search(problem.as_float64(), make_folds(folds, problem))
     with one_blas_thread():
-        far = leverage_rows(search.problem)
-        starts = [problem.row_weights, problem.row_weights * ~far] if far.any() else [problem.row_weights]
-        pilots = [(multiple, weights) for weights in starts for multiple in _PILOT_MULTIPLES]
+        far = search.screening.far
+        pilots = _SCREENED_PILOTS + _PILOTS if far.any() else _PILOTS
         tried = _search_grids(search, search.best(parallel_map(search.pilot, pilots, n_jobs)), lam, c, n_jobs)
         best = search.best(tried)
         problem = problem.replace(lam=best.lam, c=best.c)
@@ -112,11 +111,23 @@ def cross_validate_md(
         folds=search.folds,
         curve=curve,
         scorer=_Scorer(search, tried, scale),
-        method=f"Chosen among {len(tried)} pairs of lam and c. Each error is capped at {CAP * scale:.4g}.",
+        method=_describe(search, len(tried), scale),
         measure="capped mean absolute error",
         scale=best.scale,
         leverage_rows=np.flatnonzero(far),
     )
+
+
+def _describe(search: Search, count: int, scale: float) -> str:
+    far, imbalance = np.count_nonzero(search.screening.far), search.screening.imbalance
+    text = f"Chosen among {count} pairs of lam and c. Each error is capped at {CAP * scale:.4g}"
+    text += f", and rows far out in X ({far} here) count a tenth." if far else "."
+    if imbalance > _UNLIKE:
+        text += (
+            f"\nThe columns' spreads differ by a factor of {imbalance:.3g}, so the penalty falls hardest on "
+            "the small ones. To treat them alike, standardise X or give the spreads as weights."
+        )
+    return text
 
 
 def _search_grids(
@@ -126,6 +137,8 @@ def _search_grids(
     tried: dict[tuple[float, float], Candidate] = {}
     for _ in range(_MOST_GRIDS if c is None else 1):
         values = [multiple * start.scale**2 for multiple in _GRID_MULTIPLES] if c is None else [c]
+        if c is None and start.c > 2 * values[0]:
+            values.append(start.c)
         for line in parallel_map(search.explore, [(start, value, lam) for value in values], n_jobs):
             tried |= {(candidate.lam, candidate.c): candidate for candidate in line}
         previous, start = start, search.best(list(tried.values()))
