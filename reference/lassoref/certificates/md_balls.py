@@ -1,0 +1,126 @@
+"""The MD-Lasso's loss and its derivatives in ball arithmetic, on a few columns.
+
+Column number p, one past X's last, is the intercept's. Rows of weight zero are left out.
+Squares are written as products, because FLINT's power of a ball that holds zero is NaN.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq
+
+from lassoref.certificates.arithmetic import Numbers, balls, ends, exact, objects
+from lassoref.certificates.errors import TooCoarse
+from lassoref.certificates.linear import to_array, to_matrix
+from lassoref.problems import MDLasso
+from lassoref.problems.columns import dense, take_columns
+from lassoref.problems.inputs import Floats, Indices
+
+NEGLIGIBLE = arb((1, -6000))  # far below any product of floats
+
+
+def design(problem: MDLasso, columns: Indices) -> Floats:
+    real = columns < problem.shape[1]
+    Z = np.ones((len(problem.loss.rows), len(columns)))
+    Z[:, real] = dense(take_columns(problem.X, columns[real]))[problem.loss.rows]
+    return Z
+
+
+def penalties(problem: MDLasso, columns: Indices) -> Numbers:
+    """lam·wⱼ, exactly."""
+    weights, lam = np.append(problem.norm.weights, 0.0), exact(problem.lam)
+    return objects(lam * exact(weight) for weight in weights[columns])
+
+
+def times(matrix: arb_mat, vector: Numbers) -> Numbers:
+    return objects((matrix * arb_mat(len(vector), 1, vector.tolist())).entries())
+
+
+def length(vector: Numbers) -> arb:
+    """An upper bound on ‖vector‖₂."""
+    sizes = [value.abs_upper() for value in vector]
+    return sum((size * size for size in sizes), arb(0)).upper().sqrt().upper()
+
+
+def rational_ends(ball: arb) -> tuple[fmpq, fmpq]:
+    """As `ends`, widened where need be, since exp(−10²⁰) is too long to write as a fraction."""
+    if not abs(ball) * NEGLIGIBLE < 1:
+        raise TooCoarse("a value is too large")
+    if abs(ball.mid()) < NEGLIGIBLE and not ball.is_zero():
+        ball = arb(0, ball.rad() + NEGLIGIBLE)
+    return ends(ball + arb(0, NEGLIGIBLE) if 0 < ball.rad() < NEGLIGIBLE else ball)
+
+
+class BallLoss:
+    """z ↦ −c·log Σ sᵢ exp(−rᵢ²/2c) with r = y − Zz, where Z holds `columns`."""
+
+    def __init__(self, problem: MDLasso, columns: Indices) -> None:
+        self.floats = design(problem, columns)
+        self.entries = balls(self.floats)
+        self.Z = to_matrix(self.entries, arb_mat)
+        self.Zt = self.Z.transpose()
+        self.y = balls(problem.y[problem.loss.rows])
+        self.s = balls(problem.row_weights[problem.loss.rows])
+        self.c = arb(problem.c)
+        self.penalties = penalties(problem, columns)
+
+    def at(self, z: Numbers) -> "Evaluation":
+        r = self.y - times(self.Z, z)
+        exponents = r * r / (-2 * self.c)
+        total = self.s.sum()
+        if all(exponent > -1 for exponent in exponents):  # so that a huge c cancels nothing
+            losses = self.s * objects(exponent.expm1() for exponent in exponents)
+            masses, log_mean = self.s + losses, (losses.sum() / total).log1p()
+        else:
+            masses = self.s * objects(exponent.exp() for exponent in exponents)
+            log_mean = (masses.sum() / total).log()
+        penalty = sum(abs(z) * self.penalties, arb(0))
+        return Evaluation(self, r, masses / masses.sum(), penalty - self.c * log_mean)
+
+    def floor(self) -> arb:
+        """−c·log Σsᵢ"""
+        return -self.c * self.s.sum().log()
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Balls that hold each quantity at every point of the box at which the loss was evaluated."""
+
+    loss: BallLoss
+    r: Numbers
+    pi: Numbers
+    above_floor: arb  # the objective, penalty included, plus c·log Σsᵢ
+
+    @cached_property
+    def pull(self) -> Numbers:
+        """π∘r. A column's product with it is minus the loss's slope along that column."""
+        return self.pi * self.r
+
+    @cached_property
+    def gradient(self) -> Numbers:
+        return -times(self.loss.Zt, self.pull)
+
+    def hessian(self) -> arb_mat:
+        """Zᵀ·diag(π − πr²/c)·Z + ggᵀ/c"""
+        loss, g = self.loss, to_matrix(self.gradient[:, None], arb_mat)
+        curvature = self.pi - self.pull * self.r / loss.c
+        return loss.Zt * to_matrix(loss.entries * curvature[:, None], arb_mat) + g * g.transpose() / loss.c
+
+
+def whitening(H: arb_mat) -> tuple[arb_mat, Floats]:
+    """An exact T for which TᵀHT is close to a diagonal of ±1, and those signs, rising. This proves nothing."""
+    entries = to_array(H.mid())
+    scale = objects(abs(entry).rsqrt().mid() if entry != 0 else arb(1) for entry in entries.diagonal())
+    T, M = to_matrix(np.diag(scale), arb_mat), entries * scale * scale[:, None]
+    for _ in range(min(ctx.prec // 40, 40)):  # each round takes up to 15 digits off the condition number
+        floats = M.astype(float)
+        if not np.isfinite(floats).all() or (floats.size and not floats.any()):
+            break
+        values, vectors = np.linalg.eigh(floats)
+        sizes, largest = np.abs(values), np.abs(values).max(initial=0.0)
+        T = (T * to_matrix(vectors / np.sqrt(np.maximum(sizes, 1e-15 * largest)), arb_mat)).mid()
+        if (sizes > 1e-8 * largest).all():
+            return T, np.sign(values)
+        M = to_array(T.transpose() * H.mid() * T)
+    raise TooCoarse("the Hessian is singular, or nearly so")

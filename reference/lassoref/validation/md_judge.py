@@ -1,0 +1,163 @@
+"""The pass rule for the MD-Lasso: on objective + c·log Σsᵢ, against the minimum that descent reaches."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from flint import fmpq
+
+from lassoref.certificates import Undecided
+from lassoref.certificates.allowance import Allowance, rounding_term
+from lassoref.certificates.arithmetic import Interval, Numbers, balls, exact, nearest, precision
+from lassoref.certificates.md_balls import BallLoss, rational_ends
+from lassoref.certificates.md_proof import ProvedMinimum
+from lassoref.certificates.md_solution import MDSolution
+from lassoref.certificates.proving import sealed
+from lassoref.problems import MDLasso
+from lassoref.problems.inputs import Floats, Indices
+from lassoref.truth import md_solve, md_starts
+from lassoref.truth.md_descent import Scaled
+from lassoref.truth.md_polish import Stalled, settle
+from lassoref.validation.judge import _decide, _least_rtol
+from lassoref.validation.verdict import Verdict
+
+_BITS = 320
+_LEAST_GAP = 1e-9  # the search's own allowance for rounding is not far below this
+
+
+@np.errstate(all="ignore")  # floats only propose
+def judge_md(
+    problem: MDLasso, coef: Floats, intercept: float | None, rtol: float, scope: str | None
+) -> Verdict:
+    """With no `scope`, a pass notes any lower minimum that other starts find; "local" saves that time."""
+    scaled = Scaled(problem.as_float64())
+    z = md_solve.starting_point(scaled, coef, intercept)
+    supplied = problem.fit_intercept and intercept is None
+    if supplied:
+        best = scaled.answer(z)[1] if np.isfinite(z).all() else 0.0
+        intercept = best if math.isfinite(best) else 0.0
+    verdict = Verdict(
+        problem, "undecided", rtol, "", coef=coef, intercept=intercept or 0.0, intercept_supplied=supplied
+    )
+    rule = _Rule(scaled, verdict, np.append(coef, verdict.intercept))
+
+    try:
+        minimum = md_solve.descend(scaled, z)
+    except Stalled as stalled:
+        return rule.without_minimum(stalled)
+    verdict = rule.against(minimum, "the local minimum that descent from it reaches")
+    if verdict.excess < -verdict.allowance:
+        return rule.without_minimum(Stalled("descent in floats lost ground"))
+    if not verdict or scope == "local":
+        return verdict
+    lowest = _lowest_known(scaled, minimum)
+    if scope == "global":
+        return _judge_globally(scaled, rule, lowest)
+    if lowest is minimum or rule.against(lowest, ""):
+        return verdict
+    note = (
+        f"a lower local minimum is known, with objective {lowest.candidate.objective:.15g}; "
+        'scope="global" demands the lowest'
+    )
+    return replace(verdict, notes=(*verdict.notes, note))
+
+
+def _lowest_known(scaled: Scaled, minimum: ProvedMinimum) -> ProvedMinimum:
+    z, active = md_starts.minima(scaled, md_starts.origin(scaled))[0]
+    if scaled.value(z) < scaled.value(scaled.point(minimum.candidate.coef, minimum.candidate.intercept)) * (
+        1 - 1e-9
+    ):
+        with suppress(Stalled):
+            return min(minimum, settle(scaled, z, active), key=lambda found: found.above_floor[1])
+    return minimum
+
+
+def _judge_globally(scaled: Scaled, rule: "_Rule", lowest: ProvedMinimum) -> Verdict:
+    verdict = rule.against(lowest, "a lower local minimum")
+    if not verdict:
+        return verdict
+    value = nearest(lowest.above_floor[1])
+    if rule.apply((fmpq(0), lowest.above_floor[1]), lowest.candidate, ""):
+        return replace(verdict, reason="its objective is within the allowance of that of a perfect fit")
+    # The search must be finer than the room that the answer has left.
+    gap = min(md_solve.GAP, max((verdict.allowance - verdict.excess) / 2 / value, _LEAST_GAP))
+    try:
+        md_solve.require_searchable(scaled.problem)
+        lowest, solution = md_solve.search_globally(scaled, lowest, None, lambda text: None, gap)
+    except Undecided as error:
+        return replace(verdict, status="undecided", reason=f"it is at a local minimum, but {error}")
+    if solution is None:
+        verdict = rule.against(lowest, "a lower local minimum")
+        reason = "it is at a local minimum, but the global search was cut off"
+        return replace(verdict, status="undecided", reason=reason) if verdict else verdict
+    level = exact(scaled.problem.c) * exact(solution.certificate.witness["level"])
+    verdict = rule.apply((level, lowest.above_floor[1]), solution, "the global minimum")
+    return replace(verdict, truth=sealed(solution, verdict.problem))
+
+
+class _Rule:
+    """One answer's value above the floor, to be compared with any minimum."""
+
+    def __init__(self, scaled: Scaled, verdict: Verdict, answer: Floats) -> None:
+        self.problem, self.verdict, self.answer = scaled.problem, verdict, answer
+        support = np.flatnonzero(answer)
+        self.value, objective = self._measure(support, balls(answer[support]))
+        self.verdict = replace(verdict, objective=objective)
+        null = scaled.value(md_starts.null_fit(scaled))
+        self.null = exact(null) * fmpq(4) ** scaled.y_exponent if math.isfinite(null) else fmpq(0)
+
+    def against(self, minimum: ProvedMinimum, name: str) -> Verdict:
+        verdict = self.apply(minimum.above_floor, minimum.candidate, name)
+        if minimum.flat_columns:
+            return replace(verdict, notes=("that minimum is not isolated: other points nearby do as well",))
+        return replace(verdict, truth=sealed(minimum.candidate, verdict.problem))
+
+    def without_minimum(self, stalled: Stalled) -> Verdict:
+        """The minimum still lies between a perfect fit and the lowest point seen, which may settle it."""
+        seen = (
+            self.value if stalled.box is None else self._measure(stalled.box.columns, stalled.box.centre)[0]
+        )
+        verdict = self.apply(
+            (fmpq(0), min(seen[1], self.value[1])), None, "the lowest point that descent reached"
+        )
+        if verdict.status == "undecided":
+            return replace(self.verdict, reason=str(stalled))
+        return verdict
+
+    def apply(self, optimum: Interval, minimiser: MDSolution | None, name: str) -> Verdict:
+        problem, point = self.problem, self.answer
+        if minimiser is None:
+            pi = np.nan_to_num(problem.loss.softmax(problem.residual(point[:-1], point[-1])), nan=1.0)
+        else:
+            pi, point = minimiser.row_weights, np.append(minimiser.coef, minimiser.intercept)
+        low, high = rounding_term(problem.replace(sample_weight=pi), point[:-1], point[-1], fmpq(0))
+        # An answer must not earn forgiveness by its own huge coefficients.
+        rounding = low / 2 if minimiser else fmpq(0), high / 2
+        allowance = Allowance(optimum, (self.null, self.null), rounding)
+        excess, allowed = (
+            (self.value[0] - optimum[1], self.value[1] - optimum[0]),
+            allowance.at(self.verdict.rtol),
+        )
+        status, reason = _decide(excess, allowed, True)
+        return replace(
+            self.verdict,
+            status=status,
+            reason=reason.replace("the optimum", name),
+            optimum=minimiser.objective if minimiser else self.verdict.objective - nearest(excess[0]),
+            excess=nearest(excess[0]),
+            allowance=nearest(allowed[0]),
+            share=nearest(excess[0] / self.null) if self.null else math.nan,
+            passing_rtol=_least_rtol(excess[1], allowance),
+        )
+
+    def _measure(self, columns: Indices, values: Numbers) -> tuple[Interval, float]:
+        """The objective above its floor, and the objective itself."""
+        bits = _BITS
+        while True:
+            with precision(bits):
+                loss = BallLoss(self.problem, columns)
+                value = loss.at(values).above_floor
+                if value.rel_accuracy_bits() > 100 or bits > 2**14:
+                    return rational_ends(value), float(value + loss.floor())
+            bits *= 4
