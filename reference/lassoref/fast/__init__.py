@@ -2,5 +2,6 @@
 
 from lassoref.fast.lasso_path import Path, Point, path
 from lassoref.fast.result import ConvergenceWarning, Fit
+from lassoref.fast.solver import solve
 
-__all__ = ["ConvergenceWarning", "Fit", "Path", "Point", "path"]
+__all__ = ["ConvergenceWarning", "Fit", "Path", "Point", "path", "solve"]

@@ -1,6 +1,5 @@
 """The exact lasso path, as users and cross-validation read it."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -142,7 +141,7 @@ def trace(problem: Problem, rows: Indices | None = None) -> Path:
             raise ValueError("the chosen rows have no weight, which leaves nothing to fit")
     penalty = problem.norm.weights
     data = Reduction(X, y, s, problem.fit_intercept, np.flatnonzero(penalty == 0))
-    weights = np.append(np.where(penalty > 0, penalty, math.inf), [math.inf, math.inf]) * data.units
+    weights = data.scale_weights(penalty)
     knots = follow(data, weights)
     mus, values = least_norm(data, weights, knots)
     penalised, free, intercepts = data.restore(knots.columns, values)

@@ -113,13 +113,14 @@ class Reduction:
         self.matrix, self.noise, self.lengths = table.matrix, table.noise, table.lengths
         self.units, self.y_unit, self.free = table.units, float(table.units[-1]), free
         self.basis = np.empty((0, self.matrix.shape[0]))
-        self._means = table.shift
+        self.means = table.shift
         if intercept:
             ones = self.columns([-2]).T / self.lengths[-2]
-            self._means = table.shift + self._project_out(ones)[0] / self.lengths[-2]
+            self.means = table.shift + self._project_out(ones)[0] / self.lengths[-2]
         self.free_map = self._fit_free() if len(free) else np.empty((0, len(self.units)))
         self.y = self.columns([-1])[:, 0]
         self.y_noise = EPS * (8 + 2 * np.sqrt(len(y))) * self.lengths[-1]
+        self.column_noise = self.noise.copy()
         self.noise[free] = self.noise[-2:] = np.inf
 
     def columns(self, which: Any) -> Floats:
@@ -131,10 +132,14 @@ class Reduction:
                 block -= self.basis.T @ (self.basis @ block)
         return block
 
+    def scale_weights(self, weights: Floats) -> Floats:
+        """The penalty weights of b, infinite for the columns that take no part."""
+        return np.append(np.where(weights > 0, weights, np.inf), [np.inf, np.inf]) * self.units
+
     def restore(self, columns: Indices, b: Floats) -> tuple[Floats, Floats, Floats]:
         """From rows of b on `columns`: their coefficients, those of the free columns, and the intercepts."""
         free = self.free_map[:, -1] - b @ self.free_map[:, columns].T
-        intercepts = self._means[-1] - b @ self._means[columns] - free @ self._means[self.free]
+        intercepts = self.means[-1] - b @ self.means[columns] - free @ self.means[self.free]
         ratio = self.units / self.y_unit
         return b * ratio[columns], free * ratio[self.free], intercepts / self.y_unit
 
@@ -165,6 +170,11 @@ def split_by_rank(block: Floats, noise: Floats, *, null: bool = True) -> tuple[F
     A combination of columns that is no longer than their `noise` counts as zero.
     """
     scale = 1 / np.where(noise > 0, noise, 1.0)
+    if block.shape[0] >= block.shape[1] > 30:  # QR is several times quicker, where the rank is plainly full
+        Q, R = np.linalg.qr(block * scale)
+        inverse, singular = lapack.dtrtri(R)
+        if not singular and np.linalg.norm(inverse) < 1e-2:
+            return Q, inverse * scale[:, None], np.empty((len(scale), 0))
     U, values, Vt = np.linalg.svd(block * scale, full_matrices=null and block.shape[0] < block.shape[1])
     rank = int(np.count_nonzero(values > max(1.0, 2 * EPS * values[0])))
     kernel = Vt[rank:].T if null else Vt[:0].T

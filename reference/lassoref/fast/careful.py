@@ -1,0 +1,168 @@
+"""The route for hard problems: lam at or near zero, slack balls, and ill-conditioned or dependent columns.
+
+It works on the orthogonally reduced problem and never forms a Gram matrix of doubtful columns.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from lassoref.fast.dual import affordable, certify
+from lassoref.fast.group_newton import StableModel, newton
+from lassoref.fast.homotopy import follow
+from lassoref.fast.reduction import EPS, Reduction, split_by_rank
+from lassoref.fast.scaled import Estimate, Scaled
+from lassoref.fast.subproblem import find_multiplier
+from lassoref.problems.inputs import Floats, Indices
+
+
+def solve_carefully(data: Scaled) -> Iterator[Estimate]:
+    """Ever more laborious answers, each with its gap."""
+    if not affordable(data, min(data.n, data.p)):
+        yield _iterate(data)
+        return
+    routes = _Routes(data)
+    data.null_loss = float(routes.reduced.y @ routes.reduced.y)
+    for coef, mu in routes.answers():
+        if not np.isfinite(coef).all():
+            continue
+        norm = data.norm.value(coef) if data.is_ball else 0.0
+        if norm and (norm > data.strength or (mu > 0 and norm > (1 - 1e-3) * data.strength)):
+            yield certify(data, np.where(routes.penalised, coef * (data.strength / norm), coef), mu)
+            # Rounding in the norm can cost more than a tiny loss allows; the pass rule lets the norm give way.
+            stretch = data.strength / norm * (1 + min(16 * EPS, data.tol / 2))
+            coef = np.where(routes.penalised, coef * stretch, coef)
+        yield certify(data, coef, mu)
+    yield certify(data, np.zeros(data.p), 0.0)._replace(allowed=0.0)
+
+
+def _iterate(data: Scaled) -> Estimate:
+    """Least squares on a sparse X that is too large to factor. Only a perfect fit can be certified."""
+    from scipy.sparse.linalg import LinearOperator, lsmr
+
+    moving = (data.norm.column_weights == 0) | (not data.is_ball and not data.strength)
+    scale = np.divide(moving, data.lengths, out=np.zeros(data.p), where=data.lengths > 0)
+    ones = data.root / math.sqrt(data.total) * data.intercept
+
+    def centre(v: Floats) -> Floats:
+        return v - ones * (ones @ v)
+
+    design = LinearOperator(
+        (data.n, data.p),
+        lambda b: centre(data.X @ (b * scale) * data.root),
+        lambda r: data.correlate(centre(r)) * scale,
+    )
+    b = lsmr(design, centre(data.y * data.root), atol=1e-15, btol=1e-15, conlim=0, maxiter=5000)[0]
+    return certify(data, b * scale, 0.0)
+
+
+class _Routes:
+    def __init__(self, data: Scaled) -> None:
+        self.data, self.penalised = data, data.norm.column_weights > 0
+        self.reduced = Reduction(data.X, data.y, data.s, data.intercept, data.free)
+        self.columns = np.flatnonzero(self.penalised)
+        self.columns = self.columns[np.argsort(data.norm.block_of[self.columns], kind="stable")]
+
+    def answers(self) -> Iterator[tuple[Floats, float]]:
+        """Coefficients, each with its μ."""
+        data, mu = self.data, self.data.strength / 2
+        if not len(self.columns) or not self.reduced.y.any() or (data.is_ball and not data.strength):
+            yield self._restore(self.columns, np.zeros(len(self.columns))), math.inf if data.is_ball else mu
+            return
+        whole = affordable(data, data.p)
+        if whole and (data.n > data.p if data.is_ball else not data.strength):
+            _, inverse, y = self._row_space
+            coef = self._restore(self.columns, inverse @ y)
+            if not data.is_ball or data.norm.value(coef) <= data.strength:
+                yield coef, 0.0
+            if not data.is_ball:
+                return
+        with suppress(np.linalg.LinAlgError, ArithmeticError):
+            if not data.is_ridge and not len(data.group_of):
+                yield self._lasso()
+            elif whole:
+                yield self._ridge() if data.is_ridge else self._groups()
+
+    @cached_property
+    def _row_space(self) -> tuple[Floats, Floats, Floats]:
+        """The penalised columns (as rows) and y in a basis of the columns' span, and their right inverse."""
+        block, noise = self.reduced.columns(self.columns), self.reduced.noise[self.columns]
+        block[:, np.linalg.norm(block, axis=0) <= noise] = 0.0
+        U, inverse, _ = split_by_rank(block, noise, null=False)
+        return block.T @ U, inverse, self.reduced.y @ U
+
+    def _restore(self, columns: Indices, b: Floats) -> Floats:
+        coef = np.zeros(self.data.p)
+        coef[columns], coef[self.data.free], _ = self.reduced.restore(columns, b)
+        return coef
+
+    def _lasso(self) -> tuple[Floats, float]:
+        data, unit = self.data, self.reduced.y_unit
+        weights = self.reduced.scale_weights(data.weights)
+        if not data.is_ball:
+            knots = follow(self.reduced, weights, last_mu=data.strength / 2 * unit)
+            return self._restore(knots.columns, knots.values[-1]), data.strength / 2
+        radius = data.strength * unit
+        knots = follow(self.reduced, weights, last_t=radius)
+        norms = np.abs(knots.values[-2:]) @ weights[knots.columns]
+        shares = np.eye(len(norms))[-1]
+        if norms[-1] > radius and len(norms) == 2:
+            shares = np.array([norms[1] - radius, radius - norms[0]]) / (norms[1] - norms[0])
+        return self._restore(knots.columns, shares @ knots.values[-2:]), float(shares @ knots.mus[-2:]) / unit
+
+    def _ridge(self) -> tuple[Floats, float]:
+        data, (rows, _, y) = self.data, self._row_space
+        b = np.zeros(len(rows))
+        if len(y):
+            root = (
+                1 / (math.sqrt(data.strength) * np.sqrt(data.weights) * self.reduced.units[:-2])[self.columns]
+            )
+            root = np.minimum(root, 1e150)
+            b = StableModel(rows, y).fit(root * root).b
+        return self._restore(self.columns, b), data.strength / 2
+
+    def _groups(self) -> tuple[Floats, float]:
+        data, (rows, _, y), unit = self.data, self._row_space, self.reduced.y_unit
+        groups, firsts, sizes = np.unique(data.group_of[self.columns], return_index=True, return_counts=True)
+        # A group's columns must share one unit, or its norm would change.
+        units = self.reduced.units[self.columns]
+        shared = np.minimum.reduceat(np.where(rows.any(axis=1), units, units.max()), firsts)
+        ratio = np.repeat(shared, sizes) / units
+        follower = _GroupPath(
+            rows * ratio[:, None], y, np.append(firsts, len(rows)), data.weights[groups] * shared
+        )
+        mu = data.strength / 2 * unit
+        if not follower.largest > 0:
+            return self._restore(self.columns, follower.b), 0.0 if data.is_ball else data.strength / 2
+        if data.is_ball:
+            mu = find_multiplier(
+                follower.norm_at, data.strength * unit, follower.mu / 2, follower.least, 1e-14
+            )
+        else:
+            follower.norm_at(mu)
+        return self._restore(self.columns, follower.b * ratio), mu / unit
+
+
+class _GroupPath:
+    """The group lasso at any μ, reached from the last one in steps that Newton's method can take."""
+
+    def __init__(self, rows: Floats, y: Floats, starts: Indices, weights: Floats) -> None:
+        self.model, self.starts, self.weights = StableModel(rows, y), starts, weights
+        self.b, self.eta = np.zeros(len(rows)), np.zeros(len(weights))
+        entries = np.sqrt(np.add.reduceat((rows @ y) ** 2, starts[:-1])) / weights
+        self.mu = self.largest = float(entries.max())
+        self.least = 1e-26 * float(np.min(entries, where=entries > 0, initial=self.largest))
+
+    def norm_at(self, mu: float) -> float:
+        mu = min(max(mu, self.least), self.largest)
+        while self.mu != mu:
+            step = min(max(mu, self.mu / 10), self.mu * 10)
+            target = 1e-15 if step == mu else 1e-3
+            self.eta, fit, _ = newton(
+                self.model, self.eta * (self.mu / step), self.starts, step * self.weights, target, 60
+            )
+            self.mu, self.b = step, fit.b
+        return float(self.weights @ np.sqrt(np.add.reduceat(self.b * self.b, self.starts[:-1])))

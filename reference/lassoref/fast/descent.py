@@ -1,0 +1,240 @@
+"""Block coordinate descent on ‖r‖² + 2μ·Σ w_g‖b_g‖, with Anderson's extrapolation."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lassoref.fast.kernels import kernel
+from lassoref.fast.vectors import add, clear, copy, dot, lean, solve_lower, solve_upper
+from lassoref.problems.inputs import Floats, Indices
+
+_MEMORY = 6  # sweeps that an extrapolation combines
+
+
+class Columns(NamedTuple):
+    """What a step in b does to the state, which is one of three things.
+
+    With a Gram matrix it is the correlations. With dense columns it is the residual. With sparse columns it
+    is an unprojected residual followed by its coordinates along the basis that should be projected out.
+    """
+
+    dense: Floats
+    values: Floats
+    rows: Indices
+    indptr: Indices
+    along_basis: Floats
+    is_gram: bool
+
+
+def descend(
+    columns: Columns,
+    state: Floats,
+    b: Floats,
+    starts: Indices,
+    bounds: Floats,
+    curvature: Floats,
+    target: float,
+    budget: float,
+    limit: int,
+) -> tuple[float, int]:
+    """Sweep until no correlation misses its bound μw by more than the share `target`; return that share.
+
+    Stops after `limit` sweeps, or once it seems that more than `budget` others would be needed.
+    """
+    points, states = np.empty((2 * _MEMORY + 2, len(b))), np.empty((_MEMORY + 2, len(state)))
+    small = np.empty((2 * _MEMORY + 2, _MEMORY))
+    return _descend(
+        columns, state, b, starts, bounds, curvature, target, budget, limit, points, states, small
+    )
+
+
+@kernel(reorder=True)
+def _descend(
+    columns: Columns,
+    state: Floats,
+    b: Floats,
+    starts: Indices,
+    bounds: Floats,
+    curvature: Floats,
+    target: float,
+    budget: float,
+    limit: int,
+    points: Floats,
+    states: Floats,
+    small: Floats,
+) -> tuple[float, int]:
+    moves, trial, work = points[_MEMORY:], points[-1], points[-2]
+    trial_state, mix = states[-1], small[-1]
+    _fill_curvature(columns, starts, curvature, trial_state, trial, work)
+    stored, sweeps, miss, earlier = 0, 0, math.inf, math.inf
+    while sweeps < limit:
+        slot = stored % _MEMORY
+        miss = _sweep(columns, state, b, starts, bounds, curvature, moves[slot], work)
+        sweeps += 1
+        if not miss > target:
+            break
+        if sweeps % 4 == 2:
+            if sweeps > 2 and 4 * math.log(miss / target) > budget * max(math.log(earlier / miss), 0.05):
+                break
+            earlier = miss
+        copy(b, points[slot])
+        copy(state, states[slot])
+        stored += 1
+        count = min(stored, _MEMORY)
+        for i in range(count):
+            small[slot, i] = small[i, slot] = dot(moves[slot], moves[i])
+        if count < 2 or not _mixture(small, count, small[_MEMORY:], mix):
+            continue
+        clear(trial)
+        clear(trial_state)
+        for i in range(count):
+            add(mix[i], points[i], trial)
+            add(mix[i], states[i], trial_state)
+        if _is_better(columns, state, b, trial_state, trial, starts, bounds):
+            copy(trial, b)
+            copy(trial_state, state)
+    if miss > target:  # an extrapolated point has no exact zeros
+        miss = _sweep(columns, state, b, starts, bounds, curvature, moves[0], work)
+    return miss, sweeps
+
+
+@lean(inline="always")
+def _correlation(columns: Columns, state: Floats, j: int) -> float:
+    if columns.is_gram:
+        return state[j]
+    if not len(columns.indptr):
+        return dot(columns.dense[j], state)
+    return _sparse_correlation(columns.values, columns.rows, columns.indptr, columns.along_basis, state, j)
+
+
+@lean(forceinline=True)
+def _sparse_correlation(
+    values: Floats, rows: Indices, indptr: Indices, along: Floats, state: Floats, j: int
+) -> float:
+    total = 0.0
+    for k in range(np.uintp(indptr[j]), np.uintp(indptr[j + 1])):
+        total += values[k] * state[rows[k]]
+    for i in range(along.shape[1]):
+        total -= along[j, i] * state[len(state) - along.shape[1] + i]
+    return total
+
+
+@lean(forceinline=True)
+def _move(columns: Columns, state: Floats, j: int, step: float) -> None:
+    if not len(columns.indptr):
+        add(-step, columns.dense[j], state)
+        return
+    values, rows, along = columns.values, columns.rows, columns.along_basis
+    for k in range(np.uintp(columns.indptr[j]), np.uintp(columns.indptr[j + 1])):
+        state[rows[k]] -= step * values[k]
+    for i in range(along.shape[1]):
+        state[len(state) - along.shape[1] + i] -= step * along[j, i]
+
+
+@lean
+def _sweep(
+    columns: Columns,
+    state: Floats,
+    b: Floats,
+    starts: Indices,
+    bounds: Floats,
+    curvature: Floats,
+    moves: Floats,
+    work: Floats,
+) -> float:
+    miss = 0.0
+    for g in range(len(bounds)):
+        first, last, length = np.uintp(starts[g]), np.uintp(starts[g + 1]), 0.0
+        for j in range(first, last):
+            work[j] = curvature[g] * b[j] + _correlation(columns, state, j)
+            length += work[j] * work[j]
+        length = abs(work[first]) if last - first == 1 else math.sqrt(length)
+        shrink = (length - bounds[g]) / (length * curvature[g]) if length > bounds[g] else 0.0
+        moved = 0.0
+        for j in range(first, last):
+            new = shrink * work[j]
+            step = moves[j] = new - b[j]
+            if step != 0:
+                _move(columns, state, j, step)
+                b[j] = new
+                moved += step * step
+        if moved > 0:
+            miss = max(miss, moved * (curvature[g] / bounds[g]) ** 2)
+    return math.sqrt(miss)
+
+
+@lean
+def _fill_curvature(
+    columns: Columns, starts: Indices, curvature: Floats, state: Floats, x: Floats, image: Floats
+) -> None:
+    """The largest eigenvalue of each new block's Gram matrix, by power iteration. Half of it would do."""
+    clear(state)
+    for g in range(len(curvature)):
+        if curvature[g] > 0:
+            continue
+        first, last = np.uintp(starts[g]), np.uintp(starts[g + 1])
+        for j in range(first, last):
+            x[j], image[j] = 0.0, 0.4 + j * 0.6180339887 % 1
+        length = math.sqrt(dot(image[first:last], image[first:last]))
+        for _ in range(1 if last - first == 1 else 3 if last - first < 30 else 5):
+            for j in range(first, last):
+                _move(columns, state, j, x[j] - image[j] / length)
+                x[j] = image[j] / length
+            for j in range(first, last):
+                image[j] = _correlation(columns, state, j)
+            length = math.sqrt(dot(image[first:last], image[first:last])) + 1e-14
+        for j in range(first, last):
+            _move(columns, state, j, x[j])
+        curvature[g] = length
+
+
+@lean
+def _mixture(products: Floats, count: int, R: Floats, mix: Floats) -> bool:
+    """The weights, summing to 1, of the shortest combination of the recent moves."""
+    for i in range(count):
+        for j in range(i, count):
+            total = products[i, j] * (1 + 1e-9 * (i == j))
+            for k in range(i):
+                total -= R[k, i] * R[k, j]
+            if i == j and not total > 0:
+                return False
+            R[i, j] = math.sqrt(total) if i == j else total / R[i, i]
+        mix[i] = 1.0
+    solve_lower(R, count, mix)
+    total = dot(mix[:count], mix)
+    solve_upper(R, count, mix)
+    for i in range(count):
+        mix[i] /= total
+    return True
+
+
+@lean
+def _is_better(
+    columns: Columns,
+    state: Floats,
+    b: Floats,
+    trial_state: Floats,
+    trial: Floats,
+    starts: Indices,
+    bounds: Floats,
+) -> bool:
+    change = penalty = 0.0
+    if columns.is_gram:
+        for j in range(len(b)):
+            change -= (trial[j] - b[j]) * (state[j] + trial_state[j])
+    else:
+        n = len(state) - columns.along_basis.shape[1]
+        for i in range(len(state)):
+            change += (1.0 if i < n else -1.0) * (trial_state[i] - state[i]) * (trial_state[i] + state[i])
+    if len(bounds) == len(b):
+        for j in range(len(b)):
+            change += 2 * bounds[j] * (abs(trial[j]) - abs(b[j]))
+            penalty += bounds[j] * abs(b[j])
+    else:
+        for g in range(len(bounds)):
+            old, new = b[starts[g] : starts[g + 1]], trial[starts[g] : starts[g + 1]]
+            length = math.sqrt(dot(old, old))
+            change += 2 * bounds[g] * (math.sqrt(dot(new, new)) - length)
+            penalty += bounds[g] * length
+    return change <= 1e-14 * penalty

@@ -1,0 +1,155 @@
+"""Ridge regression: conjugate gradients while they are the cheaper way, then Cholesky on the shorter side of X.
+
+For any θ orthogonal to the free columns, the gap is ‖r − θ‖² + Σ(Xⱼᵀθ − lam·wⱼβⱼ)²/(lam·wⱼ).
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from lassoref.fast.group_newton import cholesky
+from lassoref.fast.scaled import Estimate, Scaled
+from lassoref.problems.inputs import Floats, Matrix
+
+_LARGEST_SYSTEM = 8000
+_CHUNK = 2**18
+
+
+def solve_ridge(data: Scaled, start: Floats | None) -> Estimate:
+    """The best that plain floats can do, which may fall short."""
+    ridge, best = _Ridge(data), None
+    with suppress(np.linalg.LinAlgError):
+        for estimate in ridge.estimates(start):
+            if best is None or estimate.converged or estimate.gap < best.gap:
+                best = estimate
+            if estimate.converged:
+                break
+    best = best or ridge.measure(np.zeros(data.p), data.target, data.target, data.first_correlations)
+    return best._replace(intercept=data.complete(best.coef))
+
+
+class _Ridge:
+    def __init__(self, data: Scaled) -> None:
+        self.data, self.penalties = data, data.strength * data.weights
+        self.inverse = np.divide(1.0, self.penalties, out=np.zeros(data.p), where=data.weights > 0)
+
+    def estimates(self, start: Floats | None) -> Iterator[Estimate]:
+        data = self.data
+        side = min(data.n, data.p)
+        # The price of a factorisation, in iterations of conjugate gradients.
+        entries = data.X.size
+        forming = (
+            0.025 * entries * side if data.is_dense else 4 * entries**2 / max(data.n, data.p) + 5 * side**2
+        )
+        budget = (forming + 0.01 * side**3) / ((0.8 if data.is_dense else 2.5) * entries + 30000)
+        if side > _LARGEST_SYSTEM:
+            budget = 20000
+        if budget > 8:
+            yield from self._conjugate_gradients(start, budget)
+        if side <= _LARGEST_SYSTEM:
+            yield from self._by_columns() if data.p <= data.n else self._by_rows()
+
+    def measure(self, coef: Floats, residual: Floats, theta: Floats, c: Floats) -> Estimate:
+        data, shrunk = self.data, self.penalties * coef
+        miss = np.abs(c - shrunk) + data.lengths * (data.rounding * data.blur * math.sqrt(theta @ theta))
+        apart = residual - theta
+        distance = math.sqrt(apart @ apart) + data.residual_error(float(np.abs(coef) @ data.lengths))
+        gap = distance * distance + float((miss * self.inverse) @ miss)
+        objective = float(residual @ residual + shrunk @ coef)
+        return Estimate(coef, 0.0, objective, gap, data.allowance(objective, gap))
+
+    def _at(self, coef: Floats) -> tuple[Estimate, Floats, Floats]:
+        residual = self.data.residual(coef)
+        c = self.data.correlate(residual)
+        return self.measure(coef, residual, residual, c), residual, c
+
+    def _conjugate_gradients(self, start: Floats | None, budget: float) -> Iterator[Estimate]:
+        data, penalised = self.data, self.data.weights > 0
+        coef, residual, c = np.zeros(data.p), data.target, data.first_correlations
+        if start is not None:
+            warm, *state = self._at(start * penalised)
+            if warm.objective < data.null_loss:
+                coef, (residual, c) = warm.coef, state
+        scaling = self.inverse  # on wide data this keeps every step in the row space, where the answer is
+        if data.p <= data.n:
+            scaling = penalised / (
+                np.maximum(data.lengths**2 - data.total * data.means**2, 0) + self.penalties
+            )
+            scaling[~penalised] = 0.0
+        direction, previous, gaps = np.zeros(data.p), math.inf, []
+        for step in range(int(1.5 * budget)):
+            gradient = c - self.penalties * coef
+            gaps.append(float((gradient * self.inverse) @ gradient))
+            wanted = 0.5 * data.allowance(
+                float(residual @ residual + (self.penalties * coef) @ coef), gaps[-1]
+            )
+            if not gaps[-1] > wanted:
+                break
+            if step >= 6 and step > budget / 8:
+                rate = math.log(gaps[step // 2] / gaps[-1]) / (step - step // 2)
+                if math.log(gaps[-1] / max(wanted, data.tol * 1e-3 * data.null_loss)) > budget * rate:
+                    break
+            size = float((gradient * scaling) @ gradient)
+            direction, previous = gradient * scaling + size / previous * direction, size
+            image = data.project(data.X @ direction * data.root)
+            length = size / (image @ image + (self.penalties * direction) @ direction)
+            coef, residual = coef + length * direction, residual - length * image
+            c = data.correlate(residual)
+        yield self._at(coef)[0]
+
+    def _by_columns(self) -> Iterator[Estimate]:
+        """Iterative refinement, which also makes up for centring the Gram matrix and not X."""
+        data = self.data
+        matrix = _gram(data.X, data.s if data.weighted else None)
+        if len(data.basis):
+            along = math.sqrt(data.total) * data.means[None]
+            if len(data.free):
+                along = (data.transposed @ (data.basis * data.root).T).T
+            matrix -= along.T @ along
+        matrix[data.free], matrix[:, data.free] = 0.0, 0.0
+        matrix.reshape(-1)[:: data.p + 1] += np.where(data.weights > 0, self.penalties, 1.0)
+        L, coef, c = cholesky(matrix), np.zeros(data.p), data.first_correlations
+        for _ in range(4):
+            coef = coef + lapack.dpotrs(L, (c - self.penalties * coef) * (data.weights > 0), lower=True)[0]
+            estimate, _, c = self._at(coef)
+            yield estimate
+
+    def _by_rows(self) -> Iterator[Estimate]:
+        data = self.data
+        if (self.inverse == self.inverse[0]).all():
+            matrix = _gram(data.transposed, None)
+            matrix *= self.inverse[0]
+        else:
+            matrix = _gram(data.transposed, self.inverse)
+        if data.weighted:
+            matrix *= data.root
+            matrix *= data.root[:, None]
+        for _ in range(2 if len(data.basis) else 0):
+            matrix -= data.basis.T @ (data.basis @ matrix)
+            matrix = matrix.T
+        matrix.reshape(-1)[:: data.n + 1] += 1
+        L, theta, residual = cholesky(matrix), np.zeros(data.n), data.target
+        for _ in range(4):
+            theta = data.project(theta + lapack.dpotrs(L, residual - theta, lower=True)[0])
+            c = data.correlate(theta)
+            coef = c * self.inverse
+            residual = data.residual(coef)
+            yield self.measure(coef, residual, theta, c)
+
+
+def _gram(X: Matrix, weights: Floats | None) -> Floats:
+    """Xᵀ·diag(weights)·X, in row-major order."""
+    if sparse.issparse(X):
+        return (X.T @ (X if weights is None else sparse.diags_array(weights) @ X)).toarray(order="C")
+    if weights is None:
+        return X.T @ X
+    step = min(max(_CHUNK // X.shape[1], 512), len(X) // 4 + 1)
+    total = np.zeros((X.shape[1], X.shape[1]))
+    for first in range(0, len(X), step):
+        chunk = X[first : first + step] * np.sqrt(weights[first : first + step, None])
+        total += chunk.T @ chunk
+    return total

@@ -1,0 +1,78 @@
+"""The fast solvers' entry point: try the routes in order of cost, and say so if none reaches the tolerance."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lassoref.fast.quick import solve_quickly
+from lassoref.fast.result import ConvergenceWarning, Fit
+from lassoref.fast.ridge import solve_ridge
+from lassoref.fast.scaled import Estimate, Scaled
+from lassoref.problems import MDLasso, Problem, inputs
+from lassoref.problems.answers import read_start
+from lassoref.problems.inputs import Floats
+
+_SINGLE_FROM = 2**17  # entries of a tall X from which its copy is kept in single precision
+
+
+def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: str | None = None) -> Fit:
+    """An answer whose duality gap is within the pass rule's allowance at rtol = `tol`.
+
+    Where that cannot be reached, the best answer found comes with a `ConvergenceWarning` that gives its gap.
+    `start` is any answer to begin from. Where the minimiser is not unique, the result is near one of them.
+    `method` is for an `MDLasso` only.
+    """
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be a lassoref problem such as Lasso(X, y, lam=1), got {problem!r:.80}")
+    tol = inputs.scalar("tol", tol, positive=True)
+    if isinstance(problem, MDLasso):
+        from lassoref.fast.md_solve import solve_md
+
+        return solve_md(problem, tol, start, method)
+    if method is not None:
+        raise ValueError(f"method is only for an MDLasso, got {method!r} for a {type(problem).__name__}")
+    coef = None if start is None else read_start(problem, start)[0]
+    with np.errstate(all="ignore"):  # an overflow shows as a gap that is not within its allowance
+        data = Scaled(problem.as_float64(), tol)
+        best = None
+        for estimate in _estimates(data, None if coef is None else np.ldexp(coef, data.coef_power)):
+            if best is None or estimate.converged or _rank(estimate) < _rank(best):
+                best = estimate
+            if estimate.converged:
+                break
+        assert best is not None
+        coef = np.ldexp(best.coef, -data.coef_power) + 0.0
+        objective, gap, allowed = np.ldexp(best[2:], -data.objective_power).tolist()
+        if abs(data.coef_power) > 500 and not np.allclose(
+            np.ldexp(coef, data.coef_power), best.coef, 1e-15, 0
+        ):
+            raise ValueError("the coefficients leave the range of float64: rescale X or y")
+    if not best.converged:
+        warnings.warn(
+            f"lassoref.fast.solve stopped at a duality gap of {gap:.3g} on an objective of {objective:.6g}, "
+            f"where tol={tol:g} allows {allowed:.3g}. Use a larger tol, or lassoref.solve for a proved answer.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return Fit(problem, coef, best.intercept / data.y_unit, objective, gap, best.converged)
+
+
+def _rank(estimate: Estimate) -> float:
+    total = estimate.objective + estimate.gap
+    return total if total < np.inf else np.inf
+
+
+def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
+    if data.blur < 1e6 and data.strength > 0:
+        if data.is_ridge:
+            yield solve_ridge(data, start)
+        else:
+            if data.is_dense and data.n >= data.p and data.X.size >= _SINGLE_FROM:
+                yield (rough := solve_quickly(data, start, single=True))
+                start = rough.coef
+            yield solve_quickly(data, start, single=False)
+    from lassoref.fast.careful import solve_carefully
+
+    yield from solve_carefully(data)
