@@ -1,4 +1,4 @@
-"""The inequalities that let branch and bound discard a box, compiled. docs/md-lasso.md accounts for each rounding.
+"""The inequalities by which branch and bound drops a box. docs/md-lasso.md accounts for each rounding.
 
 Units are such that c = 1 and the penalty is Σ|uⱼ| over the first `penalised` coordinates. A point is no lower
 than `level` exactly if exp(penalty − level) ≥ Σ sᵢ exp(−rᵢ²/2). Both sides are multiplied by exp(`shift`)
@@ -20,30 +20,29 @@ from lassoref.problems.inputs import Floats
 
 LARGEST = 2.0**300  # no input is larger, so nothing here overflows
 _UNDERFLOW = 2.0**-350
+# Nothing compiled here allocates, and without reference counts (_nrt) a slice costs nothing.
+STRICT = {"fastmath": False, "error_model": "numpy", "_nrt": False}
 
 with precision(128):
-    _EXPONENTIALS = np.array([float((arb(-i) / 8).exp()) for i in range(8 * 700 + 1)])
+    _EXPONENTIALS = np.array([float((arb(-i) / 8).exp()) for i in range(8 * 700)] + [0.0])
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(9, 0, -1))
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile for use by other compiled functions, with strict IEEE arithmetic."""
-    return numba.njit(
-        function, fastmath=False, error_model="numpy", no_cpython_wrapper=True, forceinline=True
-    )
+    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **STRICT)
 
 
 @inlined
 def exponential(x: float, offset: float) -> tuple[float, float]:
-    """exp(x) − offset and exp(x), for x ≤ 0, each within 2⁻⁴⁶ of itself or within exp(−700)."""
-    if not x > -700.0:
-        return -offset, 0.0
-    place = int(0.5 - 8.0 * min(x, 0.0))
+    """exp(x) − offset and exp(x), for x ≤ 0, each within 2⁻⁴⁶ of itself or within exp(−699)."""
+    x = min(max(x, -700.0), 0.0)
+    place = np.int32(0.5 - 8.0 * x)
     rest = x + place / 8.0
     series = 0.0
     for coefficient in _TAYLOR:
         series = (series + coefficient) * rest
-    power = _EXPONENTIALS[place]
+    power = _EXPONENTIALS[np.uint32(place)]
     return (power - offset) + power * series, power + power * series
 
 
@@ -108,11 +107,10 @@ def line_height(
     """
     height = max(_upper_sum(at_low, slope * (r - low), eta), _upper_sum(at_high, slope * (r - high), eta))
     left, right = max(low, -1.0), min(high, 1.0)
-    if left > right:
-        return height
     overhang = max((tangent - slope) * (left - touch), (tangent - slope) * (right - touch))
     overhang += eta * abs(tangent) * (right - left)
-    return max(height, _upper_sum(at_touch, slope * (r - touch), eta) + overhang)
+    inside = _upper_sum(at_touch, slope * (r - touch), eta) + overhang
+    return max(height, inside) if left <= right else height
 
 
 @inlined

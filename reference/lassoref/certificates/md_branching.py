@@ -10,6 +10,7 @@ import numba
 import numpy as np
 
 from lassoref.certificates.md_bounds import (
+    STRICT,
     excludes,
     exponential,
     inlined,
@@ -20,7 +21,10 @@ from lassoref.certificates.md_bounds import (
 )
 from lassoref.problems.inputs import Floats
 
-SEARCHING, FOUND_LOWER, STUCK = range(3)
+SEARCHING, FOUND_LOWER, STUCK, _EXCLUDED = range(4)
+ROW_VALUES = 13  # what is kept for each row, in these lines of `rows`:
+_LOW, _HIGH, _SIZE, _AT_LOW, _AT_HIGH, _FIRST, _LAST = range(7)
+_R, _HEIGHT, _SLOPE, _BEND, _ACTUAL, _SPARE = range(7, ROW_VALUES)
 _STEPS = 6
 _SWEEPS = 2
 
@@ -35,16 +39,15 @@ def _touching_points(count: int = 256) -> Floats:
 
 
 _TOUCHING = _touching_points()
+_TOUCHING_RISES = np.diff(_TOUCHING)
 
 
 @inlined
 def _last_touch(end: float) -> float:
     """Beyond this point, the concave envelope on a range that stops at `end` is a straight line."""
-    if end <= 1:
-        return end
-    place = (len(_TOUCHING) - 2) / end
-    below = int(place)
-    return _TOUCHING[below] + (place - below) * (_TOUCHING[below + 1] - _TOUCHING[below])
+    place = (len(_TOUCHING) - 2) / max(end, 1.0)
+    below = np.uint32(place)
+    return min(end, _TOUCHING[below] + (place - below) * _TOUCHING_RISES[below])
 
 
 @inlined
@@ -84,10 +87,9 @@ def _newton_step(
     low: Floats,
     high: Floats,
     u: Floats,
-    sweeps: int,
 ) -> None:
     """Move u towards the minimiser of a quadratic model plus the penalty on the box. Overwrites `gradient`."""
-    for _ in range(sweeps):
+    for _ in range(_SWEEPS):
         for j in range(len(u)):
             cost = price if j < penalised else 0.0
             pull = u[j] * hessian[j, j] - gradient[j]
@@ -99,115 +101,155 @@ def _newton_step(
                 u[j] = target
 
 
+@inlined
+def _residuals(A: Floats, b: Floats, low: Floats, high: Floats, u: Floats, r: Floats) -> None:
+    """Bring u into the box, and set r to b − Aᵀu."""
+    for i in range(len(b)):
+        r[i] = b[i]
+    for j in range(len(u)):
+        value = u[j] = min(max(u[j], low[j]), high[j])
+        for i in range(len(b)):
+            r[i] -= A[j, i] * value
+
+
+@inlined
+def _draw_lines(s: Floats, rows: Floats, shift: float, offset: float, eta: float) -> tuple[float, float]:
+    """Each row's tangent to its concave envelope at r. Returns their weighted height, and its terms' size."""
+    for i in range(len(s)):
+        r, low, high = rows[_R, i], rows[_LOW, i], rows[_HIGH, i]
+        first, last, at_low, at_high = rows[_FIRST, i], rows[_LAST, i], rows[_AT_LOW, i], rows[_AT_HIGH, i]
+        wish = min(max(r, first), last) if first < last else 0.0
+        touch = min(max(min(max(wish, -1.0), 1.0), low), high)
+        at_touch, mass = exponential(shift - touch * touch / 2, offset)
+        tangent = -touch * mass
+        slope = tangent if first < last else (at_high - at_low) / (high - low)
+        rows[_HEIGHT, i] = line_height(r, slope, low, at_low, high, at_high, touch, at_touch, tangent, eta)
+        rows[_SLOPE, i] = s[i] * slope
+        # Between the envelope's curvature, which can be zero, and that of a parabola below it.
+        bend = 1 - touch * touch / 2 if touch == r else abs(touch) / (2 * max(abs(r), abs(touch)))
+        rows[_BEND, i] = s[i] * mass * bend if first < last else 0.0
+    magnitude = 0.0
+    for i in range(len(s)):
+        magnitude += s[i] * abs(rows[_HEIGHT, i]) + abs(rows[_SLOPE, i]) * rows[_SIZE, i]
+    return _dot(s, rows[_HEIGHT]), magnitude
+
+
+@inlined
+def _set_hessian(A: Floats, rows: Floats, gradient: Floats, price: float, hessian: Floats) -> None:
+    for j in range(len(A)):
+        for i in range(A.shape[1]):
+            rows[_SPARE, i] = A[j, i] * rows[_BEND, i]
+        for k in range(j + 1):
+            hessian[j, k] = hessian[k, j] = _dot(rows[_SPARE], A[k]) + gradient[j] * gradient[k] / price
+
+
+@inlined
+def _best_cut(A: Floats, s: Floats, rows: Floats, low: Floats, high: Floats, u: Floats) -> int:
+    """The coordinate that most widens the rows whose lines are furthest off, best if u is at its edge."""
+    for i in range(len(s)):
+        gap = s[i] * max(rows[_HEIGHT, i] - rows[_ACTUAL, i], 0.0) + 1e-200
+        rows[_BEND, i] = gap / (rows[_HIGH, i] - rows[_LOW, i]) + abs(rows[_SLOPE, i])
+    cut, best = 0, -1.0
+    for j in range(len(u)):
+        for i in range(len(s)):
+            rows[_SPARE, i] = abs(A[j, i])
+        score = _dot(rows[_BEND], rows[_SPARE]) * max(u[j] - low[j], high[j] - u[j])
+        if score > best:
+            cut, best = j, score
+    return cut
+
+
+@inlined
+def _visit(
+    A: Floats, b: Floats, s: Floats, penalised: int, level: float, box: Floats, rows: Floats, square: Floats
+) -> int:
+    """Try to exclude one box. Returns _EXCLUDED, FOUND_LOWER or SEARCHING."""
+    low, high, u, gradient, hessian = box[0], box[1], box[2], square[0], square[1:]
+    eta = relative_error(A, 0.0)
+    least_penalty = spend_penalty(low, high, penalised, level, eta)
+    least_loss = residual_ranges(A, b, low, high, eta, rows[_LOW], rows[_HIGH], rows[_SIZE])
+    if (least_penalty + least_loss) * (1 - eta) >= level:
+        return _EXCLUDED
+    offset, shift = (1.0, 0.0) if level < 0.5 else (0.0, least_loss)
+    eta = relative_error(A, shift)
+    for i in range(len(b)):
+        r_low, r_high = rows[_LOW, i], rows[_HIGH, i]
+        rows[_AT_LOW, i] = exponential(shift - r_low * r_low / 2, offset)[0]
+        rows[_AT_HIGH, i] = exponential(shift - r_high * r_high / 2, offset)[0]
+        rows[_FIRST, i], rows[_LAST, i] = -_last_touch(-r_low), _last_touch(r_high)
+
+    penalty = 0.0
+    for step in range(_STEPS):
+        _residuals(A, b, low, high, u, rows[_R])
+        height, magnitude = _draw_lines(s, rows, shift, offset, eta)
+        penalty, exponent = 0.0, _log(height, offset)
+        for j in range(len(u)):
+            gradient[j] = _dot(A[j], rows[_SLOPE])
+            penalty += abs(u[j]) if j < penalised else 0.0
+        if excludes(
+            low, high, u, penalised, gradient, height, magnitude, exponent, level, shift, offset, eta
+        ):
+            return _EXCLUDED
+        if step == _STEPS - 1 or (step > 0 and penalty - exponent + shift < level):
+            break
+        price = exponential(exponent, offset)[1]
+        if step == 0:
+            _set_hessian(A, rows, gradient, price, hessian)
+        _newton_step(hessian, gradient, price, penalised, low, high, u)
+
+    for i in range(len(b)):
+        rows[_ACTUAL, i] = exponential(shift - rows[_R, i] * rows[_R, i] / 2, offset)[0]
+    room = penalty + shift - level
+    return FOUND_LOWER if room < 0 and _dot(s, rows[_ACTUAL]) > exponential(room, offset)[0] else SEARCHING
+
+
 def _branch(
-    A: Floats, b: Floats, s: Floats, penalised: int, level: float, stack: Floats, depth: int, nodes: int
+    A: Floats,
+    b: Floats,
+    s: Floats,
+    penalised: int,
+    level: float,
+    stack: Floats,
+    depth: int,
+    nodes: int,
+    rows: Floats,
+    square: Floats,
 ) -> tuple[int, int, int]:
     """Work through at most `nodes` boxes. Returns the state, the depth of the stack and the boxes visited.
 
-    Each entry of `stack` is a box's lower corner, its upper corner and a point to begin from.
+    Each entry of `stack` is a box's lower corner, its upper corner and a point to begin from. `rows` and
+    `square` are scratch space, of shapes (ROW_VALUES, len(b)) and (len(A) + 1, len(A)).
     """
-    columns, rows = A.shape
-    r_low, r_high, sizes, at_low, at_high, first, last, r, heights, slopes, bends, spare = np.empty(
-        (12, rows)
-    )
-    gradient, hessian = np.empty(columns), np.empty((columns, columns))
-    offset = 1.0 if level < 0.5 else 0.0
-    base_eta = relative_error(A, 0.0)
     for visited in range(nodes):
         if depth == 0:
             return SEARCHING, 0, visited
-        depth -= 1
-        low, high, u = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-        least_penalty = spend_penalty(low, high, penalised, level, base_eta)
-        least_loss = residual_ranges(A, b, low, high, base_eta, r_low, r_high, sizes)
-        if (least_penalty + least_loss) * (1 - base_eta) >= level:
+        if depth == len(stack):
+            return STUCK, depth, visited
+        box, other = stack[depth - 1], stack[depth]
+        for j in range(len(A)):
+            other[0, j] = box[1, j] - box[0, j]
+        state = _visit(A, b, s, penalised, level, box, rows, square)
+        if state == FOUND_LOWER:
+            return state, depth, visited + 1
+        if state == _EXCLUDED:
+            depth -= 1
             continue
-        shift = 0.0 if offset else least_loss
-        eta = relative_error(A, shift)
-        for i in range(rows):
-            at_low[i] = exponential(shift - r_low[i] * r_low[i] / 2, offset)[0]
-            at_high[i] = exponential(shift - r_high[i] * r_high[i] / 2, offset)[0]
-            first[i], last[i] = -_last_touch(-r_low[i]), _last_touch(r_high[i])
-
-        excluded, penalty = False, 0.0
-        for step in range(_STEPS):
-            penalty = 0.0
-            for i in range(rows):
-                r[i] = b[i]
-            for j in range(columns):
-                value = u[j] = min(max(u[j], low[j]), high[j])
-                penalty += abs(value) if j < penalised else 0.0
-                for i in range(rows):
-                    r[i] -= A[j, i] * value
-            height = magnitude = 0.0
-            for i in range(rows):
-                lo, hi = r_low[i], r_high[i]
-                if first[i] < last[i]:
-                    touch = min(max(min(max(r[i], first[i]), last[i]), lo), hi)
-                    at_touch, mass = exponential(shift - touch * touch / 2, offset)
-                    slope = tangent = -touch * mass
-                    bend = (
-                        mass * (1 - touch * touch / 2) if touch == r[i] else min(abs(slope / r[i]), mass) / 2
-                    )
-                else:
-                    touch, at_touch = (lo, at_low[i]) if lo + hi > 0 else (hi, at_high[i])
-                    slope, tangent, bend = (
-                        (at_high[i] - at_low[i]) / (hi - lo),
-                        -touch * (at_touch + offset),
-                        0.0,
-                    )
-                heights[i] = line_height(
-                    r[i], slope, lo, at_low[i], hi, at_high[i], touch, at_touch, tangent, eta
-                )
-                slopes[i], bends[i] = s[i] * slope, s[i] * bend
-                height += s[i] * heights[i]
-                magnitude += s[i] * (abs(heights[i]) + abs(slope) * sizes[i])
-            for j in range(columns):
-                gradient[j] = _dot(A[j], slopes)
-            exponent = _log(height, offset)
-            excluded = excludes(
-                low, high, u, penalised, gradient, height, magnitude, exponent, level, shift, offset, eta
-            )
-            if excluded or step == _STEPS - 1 or (step > 0 and penalty - exponent + shift < level):
-                break
-            price = exponential(exponent, offset)[1]
-            if step == 0:
-                for j in range(columns):
-                    for i in range(rows):
-                        spare[i] = A[j, i] * bends[i]
-                    for k in range(j + 1):
-                        hessian[j, k] = hessian[k, j] = _dot(spare, A[k]) + gradient[j] * gradient[k] / price
-            _newton_step(hessian, gradient, price, penalised, low, high, u, _SWEEPS)
-        if excluded:
+        shrinkage = 0.0
+        for j in range(len(A)):
+            shrinkage += (other[0, j] - (box[1, j] - box[0, j])) / (other[0, j] + 1e-300)
+            other[0, j], other[1, j], other[2, j] = box[0, j], box[1, j], box[2, j]
+        if shrinkage > 0.6:  # as good as a cut, so it is tried again as it is
             continue
-
-        # Cut the coordinate that does most to widen the ranges of the rows whose lines are furthest off.
-        height = 0.0
-        for i in range(rows):
-            actual = exponential(shift - r[i] * r[i] / 2, offset)[0]
-            height += s[i] * actual
-            width = r_high[i] - r_low[i]
-            spare[i] = (s[i] * max(heights[i] - actual, 0.0) + 1e-200) / width
-        if penalty + shift < level and height > exponential(penalty + shift - level, offset)[0]:
-            return FOUND_LOWER, depth, visited + 1
-        cut, best = 0, -1.0
-        for j in range(columns):
-            score = 0.0
-            for i in range(rows):
-                score += spare[i] * abs(A[j, i])
-            if score * (high[j] - low[j]) > best:
-                cut, best = j, score * (high[j] - low[j])
-        middle = (low[cut] + high[cut]) / 2
-        if not low[cut] < middle < high[cut] or depth + 1 == len(stack):
+        cut = _best_cut(A, s, rows, box[0], box[1], box[2])
+        middle = (box[0, cut] + box[1, cut]) / 2
+        if not box[0, cut] < middle < box[1, cut]:
             return STUCK, depth, visited + 1
-        for j in range(columns):
-            stack[depth + 1, 0, j], stack[depth + 1, 1, j], stack[depth + 1, 2, j] = low[j], high[j], u[j]
-        lower_half, upper_half = (depth + 1, depth) if u[cut] < middle else (depth, depth + 1)
-        stack[lower_half, 1, cut] = stack[upper_half, 0, cut] = middle
-        depth += 2
+        lower_half, upper_half = (other, box) if box[2, cut] < middle else (box, other)
+        lower_half[1, cut] = upper_half[0, cut] = middle
+        depth += 1
     return SEARCHING, depth, nodes
 
 
-branch = numba.njit(_branch, fastmath=False, error_model="numpy", nogil=True)
+branch = numba.njit(_branch, nogil=True, **STRICT)
 with suppress(RuntimeError):  # no folder is writable, so each process compiles
     branch.enable_caching()

@@ -47,22 +47,25 @@ def search(
         raise NotProved(reason)
     if level <= 0:
         return Outcome(True, 0)
-    from lassoref.certificates.md_branching import FOUND_LOWER, SEARCHING, branch
+    from lassoref.certificates.md_branching import FOUND_LOWER, ROW_VALUES, SEARCHING, branch
 
     limit = MAX_WORK // node_cost(problem)
     limit = limit if budget is None else min(budget, limit)
     unit = _UnitProblem(problem)
     stack = np.empty((_MAX_DEPTH, 3, len(unit.A)))
     stack[0] = unit.first_box(level)
+    scratch = np.empty((ROW_VALUES, len(unit.b))), np.empty((len(unit.A) + 1, len(unit.A)))
     state, depth, nodes = SEARCHING, 1, 0
     while depth and nodes < limit and state == SEARCHING:
         if progress:
             progress(f"searching for a lower minimum: {nodes:,} of at most {limit:,} boxes, {depth} waiting")
         count = min(_WORK_AT_ONCE // node_cost(problem) + 1, limit - nodes)
-        state, depth, visited = branch(unit.A, unit.b, unit.s, len(unit.columns), level, stack, depth, count)
+        state, depth, visited = branch(
+            unit.A, unit.b, unit.s, len(unit.columns), level, stack, depth, count, *scratch
+        )
         nodes += visited
     if state == FOUND_LOWER:
-        return Outcome(False, nodes, unit.answer(stack[depth, 2]))
+        return Outcome(False, nodes, unit.answer(stack[depth - 1, 2]))
     return Outcome(state == SEARCHING and depth == 0, nodes)
 
 
