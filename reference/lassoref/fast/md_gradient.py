@@ -29,6 +29,8 @@ def gradient_descent(
         slope = np.where(
             coef == 0, np.maximum(np.abs(downhill) - penalty, 0), downhill - np.copysign(penalty, coef)
         )
+        if not spread > 0:  # every row with any weight is fitted exactly
+            return coef, intercept, steps
         scale = np.where(penalty > 0, penalty, spread * np.sqrt(metric))
         best = min(best, max(float(np.max(np.abs(slope) / scale)), abs(lift) / spread))
         steps += 1
