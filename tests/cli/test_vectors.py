@@ -64,10 +64,11 @@ def test_a_version_is_one_fixed_set_that_covers_everything(vectors):
     problems = json.dumps(
         {name: to_record(vector.problem) for name, vector in vectors.items()}, sort_keys=True
     )
-    assert (VERSION, hashlib.sha256(problems.encode()).hexdigest()[:16]) == (1, "PIN")
+    assert (VERSION, hashlib.sha256(problems.encode()).hexdigest()[:16]) == (1, "dcc9ee13ec4df4e3")
 
 
-def test_the_command_writes_that_file(run, file):
+def test_the_command_writes_that_file(run, file, vectors, monkeypatch):
+    monkeypatch.setattr("lassoref.cli.vectors.make_vectors", lambda: list(vectors.values()))
     assert run("vectors").stdout == file.read_text()
     assert run("vectors --out v.json").exit_code == 0
     assert len(read_vectors("v.json")) == len(IDS)

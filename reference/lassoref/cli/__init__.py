@@ -15,6 +15,7 @@ _COMMANDS = {
     "verify": "Prove a saved certificate again, with no solver.",
     "audit": "Find the inputs on which a solver is wrong, and say why.",
     "vectors": "Write test problems with proved answers, for any language.",
+    "scoreboard": "Audit the released solvers, and write the results as Markdown.",
     "cv": "Choose the penalty by cross-validation.",
     "study": "Run the papers' simulation studies.",
 }

@@ -104,7 +104,7 @@ def command(
         else:
             say(report)
             if program and not report.counts.passed and any("timeout" in f.codes for f in report.failures):
-                say("Does the program read one line at a time, and flush its output after each reply?")
+                say("Does the program flush each reply? If it is slow to start, raise --timeout.")
     finish(report.status)
 
 

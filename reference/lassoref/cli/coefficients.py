@@ -68,7 +68,7 @@ def read_coefficients(path: Path, features: Sequence[str], format: Format, layou
 def _without_row_numbers(entries: list[Entry], features: Sequence[str]) -> list[Entry]:
     """R and pandas label an unnamed vector 1, 2, … or 0, 1, …, and glmnet an unnamed matrix V1, V2, …"""
     others = [entry for entry in entries if entry.name != INTERCEPT]
-    labels = [entry.name for entry in others]
+    labels = [entry.name or "" for entry in others]
     numberings = (
         [f"{v}{j + first}" for j in range(len(labels))] for v, first in (("", 0), ("", 1), ("V", 1))
     )

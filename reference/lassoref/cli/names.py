@@ -5,14 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from lassoref.cli.output import printable
+
 
 def tidy(name: str) -> str:
     return " ".join(name.split())
 
 
 def _as_r_spells_it(name: str) -> str:
-    """`read.csv` turns punctuation into dots and puts an X before a digit; our CSV adds an apostrophe."""
-    return re.sub(r"^X(?=[\d.])", "", re.sub(r"\W", ".", name.removeprefix("'").strip("`"))).casefold()
+    """`read.csv` turns punctuation into dots and puts an X before a digit; our CSV escapes some text."""
+    return re.sub(
+        r"^X(?=[\d.])", "", re.sub(r"\W", ".", printable(name).removeprefix("'").strip("`"))
+    ).casefold()
 
 
 _SPELLINGS: tuple[Callable[[str], str], ...] = (str, str.casefold, _as_r_spells_it)

@@ -155,13 +155,13 @@ class _Program:
             self.end()
             raise
         started.append(self._process)
-        os.set_blocking(self._process.stdin.fileno(), False)
         self._output, self._errors = bytearray(), b""
 
     def exchange(self, request: bytes, timeout: float) -> bytes:
         """Send one line and wait for one. All three pipes are served, so that none fills up and blocks."""
         process, unsent, deadline = self._process, memoryview(request), time.monotonic() + timeout
         self._errors = b""
+        os.set_blocking(process.stdin.fileno(), False)
         with selectors.DefaultSelector() as selector:
             selector.register(process.stdin, selectors.EVENT_WRITE)
             selector.register(process.stdout, selectors.EVENT_READ)

@@ -69,7 +69,8 @@ _SQUARED = (Lasso, LassoBall, GroupLasso, GroupBall, Ridge)
 def cases() -> Iterator[tuple[str, Problem]]:
     for kind in _STRENGTHS:
         for mistake, changes in _changes(kind).items():
-            yield mistake, kind(**{"X": _X, "y": _Y} | _STRENGTHS[kind] | changes)
+            arguments: dict[str, Any] = {"X": _X, "y": _Y, **_STRENGTHS[kind], **changes}
+            yield mistake, kind(**arguments)
 
 
 def _changes(kind: type[Problem]) -> dict[str, dict[str, Any]]:

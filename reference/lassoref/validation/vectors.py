@@ -133,6 +133,5 @@ def _vector(record: Any, mistakes: dict[str, Any]) -> Vector:
     if "max_norm" not in numbers and record["max_norm"] is not None:
         raise ValueError("max_norm must be null unless the problem is a ball")
     coef = inputs.vector("coef", record["coef"], problem.shape[1], "column of X").astype(np.float64)
-    return Vector(
-        **record | {"problem": problem, "coef": coef} | {key: float(record[key]) for key in numbers}
-    )
+    checked: dict[str, Any] = {key: float(record[key]) for key in numbers}
+    return Vector(**{**record, **checked, "problem": problem, "coef": coef})

@@ -43,7 +43,9 @@ PEERS = {
         "maxiter=1000, cnvrg_tol=1e-14, zero_tol=0",
         _DENSE,
     ),
-    "spgl1": Package("spgl1", ("LassoBall",), (), "opt_tol=1e-14, iter_lim=10**4"),
+    "spgl1": Package(
+        "spgl1", ("LassoBall",), (), "opt_tol=1e-10*min(1, y@y), iter_lim=2000, step limits scaled to X"
+    ),
     "glmnet": Package("glmnet", ("Lasso",), (_FIT, _WEIGHTS, _SAMPLE), "thresh=1e-20, maxit=1e7"),
     "cvxpy": Package(
         "cvxpy",

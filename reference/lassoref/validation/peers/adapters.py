@@ -80,14 +80,15 @@ def skglm(problem: Any, tight: bool) -> Any:
 
 
 def statsmodels(problem: Any, tight: bool) -> Any:
-    from statsmodels.regression.linear_model import WLS
+    from statsmodels.regression.linear_model import OLS, WLS
 
     X, alpha = problem.X, _alpha(problem) * problem.norm.weights
     if problem.fit_intercept:
         X, alpha = np.column_stack([X, np.ones(len(X))]), np.append(alpha, 0.0)
     settings = {"maxiter": 1000, "cnvrg_tol": 1e-14, "zero_tol": 0.0} if tight else {}
-    fit = WLS(problem.y, X, weights=problem.row_weights).fit_regularized(alpha=alpha, **settings)
-    if not getattr(fit, "converged", True):
+    model = OLS(problem.y, X) if problem.sample_weight is None else WLS(problem.y, X, problem.sample_weight)
+    fit = model.fit_regularized(alpha=alpha, **settings)
+    if not getattr(fit, "converged", True):  # WLS does not report it
         warnings.warn("converged is False", stacklevel=1)
     return (fit.params[:-1], fit.params[-1]) if problem.fit_intercept else fit.params
 
@@ -97,7 +98,11 @@ def spgl1(problem: Any, tight: bool) -> Any:
 
     if problem.t == 0:
         raise Unsupported("to spgl1, tau = 0 asks for basis pursuit")
-    settings = {"opt_tol": 1e-14, "iter_lim": 10**4} if tight else {}
+    settings: dict[str, float] = {}
+    if tight:  # its gap is absolute below an objective of 1, and its step limits are in units of 1/X²
+        unit = float(abs(problem.X).max()) ** 2 or 1.0
+        settings = {"opt_tol": 1e-10 * min(1.0, float(problem.y @ problem.y)), "iter_lim": 2000}
+        settings |= {"step_min": 1e-16 / unit, "step_max": 1e5 / unit}
     coef, _, _, info = spg_lasso(problem.X, problem.y, problem.t, **settings)
     if info["stat"] > 4:
         warnings.warn(f"exit status {info['stat']}", stacklevel=1)

@@ -1,0 +1,113 @@
+"""The scoreboard: every installed peer audited at default and tight settings, as Markdown."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from lassoref.problems import ESTIMATORS
+from lassoref.validation.auditor import audit
+from lassoref.validation.peers import Peer, version
+from lassoref.validation.peers.confirmations import FINDINGS
+from lassoref.validation.report import Failure, Report
+
+CASES = 200
+_SKIP = ["many-columns"]  # minutes for the slowest peers, and being slow is not being wrong
+_TIMEOUT = 120.0
+_ROUNDING_LEVEL = 1e-15
+
+_INTRODUCTION = """\
+# Scoreboard
+
+Released solvers, audited on {cases} small problems each: level `standard`, seed 0, `rtol=1e-6`, dense float64
+data, without the `many-columns` family. The problems are awkward on purpose, so the counts say where a solver
+needs care, not how often it fails on ordinary data. They are not a ranking: the solvers support different
+options, and so get different problems. [conventions.md](conventions.md) has the documented conventions, which
+the adapters convert and which are never counted as failures.
+
+This page is generated, with the `peers` extra and R's glmnet installed, by
+
+```text
+lassoref scoreboard --out docs/scoreboard.md
+```
+
+## Counts
+
+A failure is *silent* if it came with no warning and no status that reports it. *Declined* inputs are those
+that a package refuses or that its manual advises against. The failures that tight settings remove are the
+price of a fast default, not bugs.
+
+| solver | version | estimator | settings | passed | failed | silent | declined | undecided |
+|---|---|---|---|--:|--:|--:|--:|--:|"""
+
+_FINDINGS = """
+## Findings, confirmed without lassoref
+
+Each script below uses the package alone, and was run to make this page. It prints the package's own objective
+at its answer, and at a better point. Some come from audits with other options than those above, such as
+`--features sparse` or `--estimator GroupLasso`.
+
+- A **bug** is a wrong answer or a crash on valid input, which iterating for longer does not cure.
+- A **limit** is a kind of input that the method, by design, does not handle.
+- A **loose default** is a documented setting that stops early."""
+
+
+def scoreboard(names: Sequence[str], cases: int, progress: Callable[[str], None]) -> str:
+    installed = [name for name in names if version(name)]
+    rows, remaining = [], []
+    for name in installed:
+        for tight in (False, True):
+            peer = Peer(name, tight)
+            progress(f"auditing {peer.title}")
+            report = _audit(peer, cases)
+            rows.append(_row(peer, report))
+        remaining += [
+            f"| {name} | {failure.count} | {_description(failure)} |" for failure in report.failures
+        ]
+    lines = [_INTRODUCTION.format(cases=cases), *rows]
+    if missing := [name for name in names if name not in installed]:
+        lines += ["", f"Not installed, so not audited: {', '.join(missing)}."]
+    if remaining:
+        lines += [
+            "",
+            "## What tight settings leave",
+            "",
+            "`lassoref audit --peer NAME --tight` shows examples.",
+        ]
+        lines += ["", "| solver | problems | what the audit saw |", "|---|--:|---|", *remaining]
+    return "\n".join([*lines, _FINDINGS, *_findings(installed, progress), ""])
+
+
+def _audit(peer: Peer, cases: int) -> Report:
+    estimator = peer.package.estimators[0]
+    peer.prepare(estimator)
+    features = peer.features(estimator)
+    return audit(peer, ESTIMATORS[estimator], features, cases=cases, skip=_SKIP, timeout=_TIMEOUT)
+
+
+def _row(peer: Peer, report: Report) -> str:
+    counts = report.counts
+    settings = f"`{peer.package.tight}`" if peer.tight else "default"
+    numbers = counts.passed, counts.failed, counts.silent, counts.unsupported, counts.undecided
+    cells = peer.name, peer.version, report.settings.kind.__name__, settings, *numbers
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def _description(failure: Failure) -> str:
+    verdict = failure.verdict
+    if verdict is not None and verdict.optimum == 0 and verdict.objective < _ROUNDING_LEVEL:
+        what = f"Harmless: an objective of {verdict.objective:.0e} where the optimum is exactly 0."
+    else:
+        what = f"`{'`, `'.join(failure.codes)}`." if failure.codes else "A wrong answer."
+        what += "".join(f" Passes {cure}." for cure in failure.cures[:1])
+    warned = f" Warned on {failure.warned}." if failure.warned else ""
+    return f"{what}{warned} Families: {', '.join(failure.families)}."
+
+
+def _findings(names: list[str], progress: Callable[[str], None]) -> Iterator[str]:
+    for finding in (finding for finding in FINDINGS if finding.peer in names):
+        progress(f"confirming a finding in {finding.peer}")
+        shown = finding.confirm()
+        if shown is None:
+            yield f"\nAn earlier finding in {finding.peer} ({finding.kind}) does not show in this version."
+            continue
+        language = "r" if finding.peer == "glmnet" else "py"
+        yield f"\n### {finding.peer} {version(finding.peer)}: {finding.kind}\n\n{finding.summary}\n{shown}\n"
+        yield f"```{language}\n{finding.script}\n```"
