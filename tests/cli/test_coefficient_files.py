@@ -10,6 +10,13 @@ from lassoref.cli.delimited import Format
 FEATURES, COEF = ["age", "blood pressure", "2x"], [1.5, 0, -0.25]
 SERIES = pd.Series(COEF, FEATURES)
 R_NAMED = '"","s0"\n"(Intercept)",7\n"age",1.5\n"blood.pressure",0\n"X2x",-0.25\n'
+R_PRINTED = """4 x 1 sparse Matrix of class "dgCMatrix"
+               s0
+(Intercept)  7.00
+V1           1.50
+V2           .
+V3          -0.25
+"""
 BOTH_SCALES = {"scale": "standardized", "coef": [9, 9, 9], "original": {"coef": COEF, "intercept": 7}}
 
 
@@ -33,6 +40,7 @@ def read(tmp_path, text, features=FEATURES, **layout):
         ("age,1.5\n2x,-0.25\n", {"omitted_are_zero": True}, None),
         ("coef,name\n1.5,age\n0,blood pressure\n-0.25,2x\n", {}, None),
         (R_NAMED, {}, 7),
+        (R_PRINTED, {}, 7),
         (R_NAMED.replace('"",', "").replace(",", " "), {}, 7),
         ('"","s0"\n"(Intercept)",7\n"V1",1.5\n"V2",0\n"V3",-0.25\n', {}, 7),
         ('"","x"\n"1",1.5\n"2",0\n"3",-0.25\n', {}, None),

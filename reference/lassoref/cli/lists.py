@@ -40,6 +40,8 @@ def number_entries(
     Of several columns, `column` is taken, or else `preferred` if it is there.
     """
     rows = side_rows(path, format)
+    if rows[0].cells[3:5] == ["sparse", "Matrix"]:  # as R prints coef(fit), with a point for zero
+        rows = [row._replace(cells=["0" if c == "." else c for c in row.cells]) for row in rows[1:]] or rows
     first, last = rows[0], rows[-1]
     if all(is_value(cell) for row in rows for cell in row.cells):
         if len(rows) > 1 and first.separator != " " and any(len(row.cells) > 1 for row in rows):
