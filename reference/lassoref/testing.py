@@ -85,10 +85,11 @@ def suite(
         return str(failure) if first == test_name else f"{failure.headline}\n  The example is under {first}."
 
     every = families_for(kind, settings.features, "hard")
+    skipped = {family.name for family in every if {family.name, family.part_of} & set(settings.skip)}
 
     @pytest.mark.parametrize("family", [family.name for family in every])
     def test(self: object = None, /, *, family: str, request: pytest.FixtureRequest) -> None:
-        if family in settings.skip:
+        if family in skipped:
             pytest.skip(f"the family {family} is skipped by name")
         given = {
             name: request.config.getoption(f"lassoref_{name}", None) for name in ("level", "seed", "cases")

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from lassoref.certificates.errors import Undecided
 from lassoref.problems import Problem
 from lassoref.problems.answers import read_answer
 from lassoref.problems.inputs import is_sparse
@@ -30,6 +31,11 @@ class Reply:
     where: str = ""  # tells one crash from another
     warnings: tuple[str, ...] = ()
     mutated: tuple[str, ...] = ()  # the arguments that the solver changed
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether a warning's own words, and not just its class, speak of convergence."""
+        return any("converge" in text.partition(":")[2].lower() for text in self.warnings)
 
 
 def call(solver: Solver, problem: Problem, passed_on: tuple[type[BaseException], ...] = ()) -> Reply:
@@ -87,8 +93,8 @@ def _plain(answer: Any) -> Any:
 
 
 def _describe(error: BaseException) -> dict[str, Any]:
-    # pytest.skip() inside a solver means the same, and its exception is known by name alone.
-    if isinstance(error, Unsupported) or type(error).__name__ == "Skipped":
+    # `solve` declines with Undecided, and pytest.skip() with an exception known by name alone.
+    if isinstance(error, Unsupported | Undecided) or type(error).__name__ == "Skipped":
         return {"ending": "unsupported", "message": one_line(str(error)) or "no reason given"}
     frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
     place = f"{frame.f_code.co_name}, {os.path.basename(frame.f_code.co_filename)}:{line}"

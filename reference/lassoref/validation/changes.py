@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Grouped, Lasso, Problem
+from lassoref.problems import Grouped, Lasso, MDLasso, Problem
 from lassoref.problems.inputs import Floats, is_sparse
-from lassoref.problems.md_lasso import MDLasso
 from lassoref.validation.stationarity import Point, squares
 
 _LARGEST_DENSE = 2_000_000  # entries of X, for the one change that must fill in a sparse matrix
@@ -196,7 +195,7 @@ def _without_logarithm(constant: Callable[[Any], float], point: Point) -> Point 
     """A minimiser of −k·Σ sᵢexp(−rᵢ²/2c) + penalty is the MD-Lasso's for lam·c/(k·Σ sᵢexp(−rᵢ²/2c))."""
     problem: Any = point.problem
     lam = problem.lam * problem.c / constant(problem) * np.exp(problem.loss.value(point.residual) / problem.c)
-    return point.on(lam=float(lam)) if 0 < lam < np.inf else None
+    return point.on(lam=min(float(lam), 1e100 * problem.lam)) if problem.lam else None
 
 
 def _positive_exponent(point: Point) -> Point | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Problem
+from lassoref.problems import MDLasso, Problem
 from lassoref.validation.estimators import require_fitted
 from lassoref.validation.explanations import Match, leads
 from lassoref.validation.generation import rounded
@@ -58,12 +58,11 @@ def point_of(verdict: Verdict) -> Point:
     return Point(verdict.problem.as_float64(), verdict.coef, intercept)
 
 
-def is_at_a_local_minimum(verdict: Verdict) -> bool:
+def is_at_a_local_minimum(verdict: Verdict | None) -> bool:
     """True for an answer that fails only because a global minimum was demanded."""
-    problem = verdict.problem
-    if type(problem).__name__ != "MDLasso" or not verdict.truth or verdict.truth.certificate.kind != "global":
+    if verdict is None or not isinstance(verdict.problem, MDLasso):
         return False
-    return judge(problem, point_of(verdict).answer, verdict.rtol, scope="local").status == "pass"
+    return judge(verdict.problem, point_of(verdict).answer, verdict.rtol, scope="local").status == "pass"
 
 
 def enough_rtol(passing_rtol: float) -> float | None:

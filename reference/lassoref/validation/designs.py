@@ -76,6 +76,10 @@ def with_near_copy(draw: Draw, n: int, p: int, gaps: tuple[float, ...] = (0.1, 0
     return _with_column(draw, X, X[:, 0] + draw.pick(gaps) * draw.numbers(n))
 
 
+def singular(draw: Draw, n: int, p: int) -> Floats:
+    return (independent if n < p else draw.pick((with_copy, with_zero_column)))(draw, n, p)
+
+
 def _with_column(draw: Draw, X: Floats, column: Floats) -> Floats:
     last = X.shape[1]
     return np.insert(X, draw.pick((0, last, last // 2)), column, axis=1)

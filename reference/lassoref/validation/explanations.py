@@ -8,9 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lassoref.problems import Ball, Ridge
+from lassoref.problems import Ball, MDLasso, Ridge
 from lassoref.problems.inputs import is_sparse
-from lassoref.problems.md_lasso import MDLasso
 from lassoref.validation.changes import CHANGES, Change, intercept_as_column
 from lassoref.validation.conventions import Convention, conventions, usual_matches
 from lassoref.validation.judge import judge

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lassoref.problems import Grouped, Problem
+from lassoref.problems import Grouped, MDLasso, Problem, Ridge
 from lassoref.problems.inputs import Floats
 from lassoref.validation import designs
 from lassoref.validation.draws import Draw
@@ -33,6 +33,7 @@ class Family:
     options: Mapping[str, Any] = field(default_factory=dict)  # those that the family fixes
     only: Callable[[type[Problem]], bool] = lambda kind: True
     shown_by: Callable[[Floats, Floats], Any] | None = None  # on X and y: finds it in other families too
+    part_of: str = ""  # skipping that family skips this one
     level: Level = "standard"
     share: float = 1.0  # of the usual number of cases
 
@@ -42,11 +43,11 @@ def _grouped(kind: type[Problem]) -> bool:
 
 
 def is_robust(kind: type[Problem]) -> bool:
-    return kind.__name__ == "MDLasso"
+    return kind is MDLasso
 
 
 def _has_threshold(kind: type[Problem]) -> bool:
-    return kind.__name__ != "Ridge"
+    return kind is not Ridge
 
 
 def _has_copies(X: Floats, y: Floats) -> bool:
@@ -158,7 +159,16 @@ FAMILIES = (
         penalties=(0.03, 0.01),
     ),
     Family("noiseless", "y exactly in the span of X", response=designs.noiseless),
-    Family("zero-penalty", "lam = 0, or a slack ball", spare_rows=(-2, 7), penalties=(0,)),
+    Family("zero-penalty", "lam = 0, or a slack ball", spare_rows=(0, 7), penalties=(0,)),
+    Family(
+        "zero-penalty-singular",
+        "no penalty, and dependent columns",
+        columns=(3, 6),
+        spare_rows=(-2, 4),
+        design=designs.singular,
+        penalties=(0,),
+        part_of="zero-penalty",
+    ),
     Family(
         "small-penalty",
         "a thousandth of lam_max or less, or a ball that barely binds",

@@ -4,7 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from lassoref.validation.checking import as_sentence, clause, not_converged, with_causes
+from lassoref.validation.checking import (
+    as_sentence,
+    clause,
+    is_at_a_local_minimum,
+    not_converged,
+    with_causes,
+)
 from lassoref.validation.evidence import Rule, establish, spread
 from lassoref.validation.report import Failure
 from lassoref.validation.reproduction import reproduction
@@ -47,8 +53,12 @@ def find_failures(trials: list[Trial], bench: Bench) -> list[Failure]:
                 f"On {len(masked)} of these the cause was not confirmed; audit again once it is mended."
             )
             left = [trial for trial in left if trial not in masked]
-    for flaw in _WRONG:
-        faults += _unexplained([trial for trial in left if trial.flaw == flaw], bench)
+    inside, outside = ([trial for trial in left if trial.flaw == flaw] for flaw in _WRONG)
+    faults += _unexplained(outside, bench)
+    if inside and len(inside) <= len(outside) / 20:  # an overshoot, where the ball happens to be slack
+        faults[-1].members += inside
+    else:
+        faults += _unexplained(inside, bench)
     crashes = sorted(
         (flaw for flaw in by_flaw if flaw.startswith("crash")), key=lambda flaw: -len(by_flaw[flaw])
     )
@@ -104,24 +114,34 @@ def _unexplained(left: list[Trial], bench: Bench) -> Iterator[_Fault]:
     while left:
         cures = _cures(left, bench)
         members = [trial for trial in left if not cures or cures[0].apply(trial.problem)]
-        left = [trial for trial in left if trial not in members]
-        if len(left) <= len(members) / 10:
-            members, left = members + left, []
-        errors = sorted(trial.error for trial in members)
-        typical = min(errors[len(errors) // 2], 0.01)
-        fault = _shrunk(members, cures, bench, lambda trial, least=typical: trial.error >= least)  # type: ignore[misc]
-        warned = sum(bool(trial.reply and trial.reply.warnings) for trial in members) > len(members) / 2
-        if fault.example.flaw == "infeasible":
-            fault.causes.append(_own_cause(fault.example))
-        elif warned or typical < _GROSS or all(variant.eases for variant in fault.cures):
-            fault.causes.append(not_converged(errors[-1], "every one of these answers"))
-        bench.sandbox.reset()
-        if bench.settings.isolate and bench.run(fault.example.problem).outcome == "passed":
-            fault.causes, fault.cures = [], []
-            fault.notes.append(
-                "The solver passes here in a new process: it depends on earlier calls or on chance."
-            )
-        yield fault
+        if len(members) < 0.9 * len(left) and _typical_error(members) < _GROSS:
+            members, cures = left, []  # a loose tolerance is one fault, whatever eases a part of it
+        rest = [trial for trial in left if trial not in members]
+        if len(rest) <= len(members) / 10:
+            members, rest = left, []
+        yield _without_explanation(members, cures, bench)
+        left = rest
+
+
+def _without_explanation(members: list[Trial], cures: list[Variant], bench: Bench) -> _Fault:
+    typical = _typical_error(members)
+    gave_up = sum(bool(trial.reply and trial.reply.gave_up) for trial in members) > len(members) / 2
+    fault = _shrunk(members, cures, bench, lambda trial: trial.error >= min(typical, 0.01))
+    bench.sandbox.reset()
+    if bench.run(fault.example.problem).outcome == "passed":
+        note = "Asked again, the solver passes on this problem: it depends on earlier calls or on chance."
+        return _Fault(members, fault.example, notes=[note])
+    if fault.example.flaw == "infeasible":
+        fault.causes.append(_own_cause(fault.example))
+    elif is_at_a_local_minimum(fault.example.verdict):
+        fault.notes.append("The answer is a local minimum, but not the global one.")
+    elif typical < _GROSS or gave_up or all(variant.eases for variant in fault.cures):
+        fault.causes.append(not_converged(max(trial.error for trial in members), "each of these answers"))
+    return fault
+
+
+def _typical_error(trials: list[Trial]) -> float:
+    return sorted(trial.error for trial in trials)[len(trials) // 2]
 
 
 def _cures(failures: list[Trial], bench: Bench) -> list[Variant]:

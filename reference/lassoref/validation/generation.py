@@ -69,6 +69,8 @@ def _mixture(draw: Draw, settings: Settings) -> Family:
         mixed = replace(mixed, columns=(max(mixed.columns[0], 2), max(mixed.columns[1], 2)), rows=rows)
     if mixed.rows or mixed.spare_rows[0] <= 0:  # few rows with a vanishing penalty belong to the hard level
         mixed = replace(mixed, penalties=tuple(share and max(share, 0.03) for share in mixed.penalties))
+    if 0 in mixed.penalties:  # with no lam, scikit-learn's stopping rule depends on the units of X
+        mixed = replace(mixed, x_scales=tuple(max(scale, 1) for scale in mixed.x_scales))
     return mixed
 
 

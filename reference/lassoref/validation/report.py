@@ -120,7 +120,8 @@ class Failure:
     def _repr_html_(self) -> str:
         first, *rest = map(escape, self._lines())
         opened = " open" if len(self.reproduction) <= _LONGEST_SOURCE else ""
-        source = f"<details{opened}><summary>Reproduction</summary><pre>{escape(self.reproduction)}</pre></details>"
+        code = f"<pre>{escape(self.reproduction)}</pre>"
+        source = f"<details{opened}><summary>Reproduction</summary>{code}</details>"
         return f"<p><b>{first}</b><br>{'<br>'.join(rest)}</p>{source}"
 
     def to_dict(self) -> dict[str, Any]:
@@ -175,7 +176,7 @@ class Report:
             lines.append(
                 f"The solver warned on {counts.warned} problems, and was silently wrong on {counts.silent}."
             )
-        if self.passing_rtol:
+        if self.passing_rtol and self.passing_rtol < 0.05:
             lines.append(f"Every answer would pass at rtol={self.passing_rtol:g}.")
         lines += [f"{count} {reason}" for reason, count in counts.reasons[:8]]
         if self.settings.skip:

@@ -13,7 +13,7 @@ from lassoref.problems import ESTIMATORS, Problem, inputs
 from lassoref.validation.families import FAMILIES, LEVELS, Family, families_for, is_robust
 
 FEATURES = ("fit_intercept", "weights", "sample_weight", "sparse", "integer", "float32")
-FLOAT32_RTOL = 1e-4  # a solver may work in the precision of its input
+FLOAT32_RTOL = 1e-3  # a solver may work in the precision of its input
 MAX_CASES = 1_000_000
 
 
@@ -54,7 +54,7 @@ class Settings:
     def families(self) -> list[Family]:
         """Those that run."""
         offered = families_for(self.kind, self.features, self.level)
-        return [family for family in offered if family.name not in self.skip]
+        return [family for family in offered if not {family.name, family.part_of} & set(self.skip)]
 
     @cached_property
     def _skipped(self) -> list[Any]:

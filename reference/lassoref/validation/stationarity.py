@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Ball, Problem, Ridge
+from lassoref.problems import Ball, MDLasso, Problem, Ridge
 from lassoref.problems.inputs import Floats, is_sparse
-from lassoref.problems.md_lasso import MDLasso
 
 _NEGLIGIBLE = 1e-6  # interior-point solvers leave coefficients this small, relatively, for zeros
 

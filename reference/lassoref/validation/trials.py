@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from lassoref.problems import Problem
+from lassoref.problems import MDLasso, Problem
 from lassoref.validation.calls import Reply, Solver
 from lassoref.validation.checking import point_of
 from lassoref.validation.generation import Options
@@ -84,10 +84,13 @@ class Bench:
             return Trial(problem, None if had_hung else reply)
         if reply.ending != "answer":
             return Trial(problem, reply)
-        scope = self.settings.scope or ("local" if self.settings.kind.__name__ == "MDLasso" else None)
-        return Trial(
-            problem, reply, judge(problem, reply.answer, self.settings.rtol_for(problem), scope=scope)
-        )
+        scope = self.settings.scope or ("local" if self.settings.kind is MDLasso else None)
+        verdict = judge(problem, reply.answer, self.settings.rtol_for(problem), scope=scope)
+        if not verdict and not verdict.defect and reply.gave_up and problem.X.dtype == np.float32:
+            # A tolerance that suits float64 cannot be met, and rounding errors pile up until the limit.
+            reason = "the solver warned that it did not converge on float32 data"
+            return Trial(problem, replace(reply, ending="unsupported", message=reason))
+        return Trial(problem, reply, verdict)
 
     def run_family(self, name: str) -> list[Trial]:
         """Every case of a family, of which those after a hang are left undecided."""

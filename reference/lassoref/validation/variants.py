@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Ball, Grouped, Problem, Ridge
+from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge
 from lassoref.problems.inputs import Floats, is_sparse
-from lassoref.problems.md_lasso import MDLasso
 from lassoref.validation.generation import stored
 from lassoref.validation.settings import dense
 from lassoref.validation.traits import order_of
@@ -120,9 +119,14 @@ def _with_spare_column(problem: Problem) -> Problem | None:
     return with_data(problem, lambda X: np.column_stack([X, np.zeros(rows)]), **changes)
 
 
-def _with_doubled_rows(problem: Problem) -> Problem | None:
+def _with_more_rows(problem: Problem) -> Problem | None:
     rows, columns = problem.shape
-    return with_rows(problem, np.arange(columns + 1) % rows) if rows <= columns else None
+    if rows > columns:
+        return None
+    longer = with_rows(problem, np.arange(columns + 2) % rows)
+    factors = np.random.default_rng(0).integers(2, 9, longer.shape)
+    factors[:rows] = 1
+    return with_data(longer, lambda X: X * factors)
 
 
 VARIANTS = (
@@ -149,7 +153,7 @@ VARIANTS = (
     Variant("with a lam or radius above zero", _penalised),
     Variant("without the ties (X and y moved by 2% at most)", _untied),
     Variant("with a last column of zeros added", _with_spare_column),
-    Variant("with rows repeated until they outnumber the columns", _with_doubled_rows),
+    Variant("with rows added until they outnumber the columns", _with_more_rows),
     Variant("with the sign of y reversed", lambda problem: problem.replace(y=-problem.y)),
     Variant("with the columns centred", _centred, eases=True),
 )
