@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import qr, qr_delete, qr_insert
 from scipy.linalg.lapack import dtrtrs
 
@@ -32,7 +33,7 @@ class Scaled:
         self.y_exponent = int(np.frexp(median(np.abs(y[y != 0])) if y.any() else math.sqrt(problem.c))[1])
         x_exponents = np.clip(np.frexp(column_peaks(X))[1], -1000, 1000)
         scales = np.ldexp(1.0, -x_exponents)
-        self.Z = X.multiply(scales).tocsc() if is_sparse(X) else np.asfortranarray(X * scales)
+        self.Z = sparse.csc_array(X.multiply(scales)) if is_sparse(X) else np.asfortranarray(X * scales)
         self.exponents = x_exponents - self.y_exponent  # z = coef·2^exponents
         self.y = np.clip(np.ldexp(y, -self.y_exponent), -_HUGE, _HUGE)
         (lam, power), c = np.frexp(problem.lam), np.ldexp(problem.c, -2 * self.y_exponent)
@@ -174,8 +175,6 @@ def _centred_with_ones(X: Matrix) -> tuple[Matrix, Floats]:
     if not is_sparse(X):
         centre = median(X)
         return np.hstack([X - centre, ones]), centre
-    from scipy import sparse
-
     X, centre = sparse.csc_array(X), np.zeros(X.shape[1])
     full = np.flatnonzero(2 * np.diff(X.indptr) > len(ones))
     centre[full] = median(dense(X[:, full]))
