@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,16 @@ class Folds:
 
     def share(self, fold: int) -> float:
         """The training rows' share of the total weight, by which a fold's `lam` is scaled."""
-        return float(self.row_weights[self.training(fold)].sum() / self.row_weights.sum())
+        left_out = self.row_weights[self.validation[fold]].sum() / self._total_weight
+        if (
+            self.chosen_training[fold] is None and left_out < 0.5
+        ):  # no pass over all rows, and no cancellation
+            return float(1 - left_out)
+        return float(self.row_weights[self.training(fold)].sum() / self._total_weight)
+
+    @cached_property
+    def _total_weight(self) -> float:
+        return float(self.row_weights.sum())
 
     def mean_weights(self, fold: int) -> Floats:
         """Weights that sum to one, for a mean over the fold's validation rows."""
@@ -82,6 +92,14 @@ def make_folds(folds: Any, problem: Problem) -> Folds:
     return result
 
 
+def blocks(rows: int, count: int) -> list[Indices]:
+    if count < 2:
+        raise ValueError(f"cross-validation needs at least 2 folds, got {count}")
+    if count > rows:
+        raise ValueError(f"{count} folds of {rows} rows leave a fold empty, which breaks condition C2")
+    return np.array_split(np.arange(rows), count)
+
+
 def _splits(folds: Any, problem: Problem) -> Iterable[Any]:
     rows = problem.shape[0]
     if isinstance(folds, str):
@@ -89,11 +107,7 @@ def _splits(folds: Any, problem: Problem) -> Iterable[Any]:
             raise ValueError(f"folds must be {_FORMS}, got {folds!r:.80}")
         folds = rows
     if isinstance(folds, numbers.Integral) and not isinstance(folds, bool):
-        if int(folds) < 2:
-            raise ValueError(f"cross-validation needs at least 2 folds, got {folds}")
-        if int(folds) > rows:
-            raise ValueError(f"{folds} folds of {rows} rows leave a fold empty, which breaks condition C2")
-        return np.array_split(np.arange(rows), int(folds))
+        return blocks(rows, int(folds))
     if hasattr(folds, "get_n_splits") or (hasattr(folds, "split") and not isinstance(folds, Iterable)):
         return folds.split(problem.X, problem.y)
     if isinstance(folds, bytes | Mapping | Set) or not isinstance(folds, Iterable):

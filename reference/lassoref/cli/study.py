@@ -1,0 +1,82 @@
+"""`lassoref study`, and its `persistence` command."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lassoref.cli import study_md
+from lassoref.cli.data import json_option
+from lassoref.cli.output import csv_text, print_json, print_table, say
+from lassoref.cli.paths import OUTPUT_FILE
+from lassoref.cli.workers import progress_bar, worker_options
+from lassoref.files import write_atomically
+
+
+@click.group("study")
+def command() -> None:
+    """Run the papers' simulation studies."""
+
+
+def _list_of(kind: click.ParamType) -> Callable[..., list[Any] | None]:
+    def read(ctx: click.Context, param: click.Parameter, text: str | None) -> list[Any] | None:
+        return None if text is None else [kind.convert(item.strip(), param, ctx) for item in text.split(",")]
+
+    return read
+
+
+@command.command()
+@click.option(
+    "--examples",
+    metavar="A,B",
+    callback=_list_of(click.STRING),
+    help="[default: sub-gaussian,kernel,orthogonal,group]",
+)
+@click.option("--sizes", metavar="N,N", callback=_list_of(click.INT), help="[default: 25,50,100,200]")
+@click.option(
+    "--alphas", metavar="A,A", callback=_list_of(click.FLOAT), help="p = n^alpha.  [default: 0.5,1.25]"
+)
+@click.option("--folds", type=int, help="K of K-fold cross-validation.  [default: 5]")
+@click.option("--loo-up-to", type=int, metavar="N", help="Also leave one out, up to this n.  [default: 100]")
+@click.option("--repeats", type=int, help="Samples of each design.  [default: 20]")
+@click.option("--delta", type=float, help="The theorems' threshold of excess risk.  [default: 0.05]")
+@click.option("--seed", type=int, help="[default: 0]")
+@click.option("--checkpoint", type=OUTPUT_FILE, help="Keep finished work in this file, and resume from it.")
+@click.option("--out", type=OUTPUT_FILE, help="Save the table of all repeats as CSV.")
+@json_option
+@worker_options
+def persistence(out: Path | None, as_json: bool, **options: Any) -> None:
+    """The excess risk of the cross-validated lasso as n grows, beside the theorems' rates and conditions.
+
+    \b
+    lassoref study persistence --jobs 2 --checkpoint persistence.json --out persistence.csv
+    """
+    from lassoref.theory.persistence import persistence_study, readable
+
+    with progress_bar("Simulating") as progress:
+        study = persistence_study(progress=progress, **{k: v for k, v in options.items() if v is not None})
+    try:
+        if out:
+            write_atomically(out, csv_text(list(study.table), study.table.itertuples(index=False)))
+    finally:  # a full disk must not cost the answer too
+        if as_json:
+            tables = {
+                name: getattr(study, name).to_dict("records") for name in ("summary", "trends", "table")
+            }
+            print_json({"settings": study.settings} | tables)
+        else:
+            say(
+                "minimise ‖y − Xβ‖₂² subject to ‖β‖₁ ≤ t; in the group example, Σ √|g|·‖β_g‖₂ ≤ t",
+                "",
+                study.legend,
+            )
+            for title, table in (
+                ("Means ± standard errors", study.summary),
+                ("Fitted powers of n", study.trends),
+            ):
+                say("", f"{title}:", "")
+                print_table(list(text := readable(table)), text.itertuples(index=False))
+
+
+command.add_command(study_md.command, "md-lasso")

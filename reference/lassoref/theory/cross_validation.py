@@ -1,0 +1,174 @@
+"""Cross-validation, with the risk taken as the mean over folds of each fold's mean squared error."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lassoref import fast
+from lassoref.fast.lasso_path import trace
+from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge, inputs
+from lassoref.problems.inputs import Floats
+from lassoref.theory.design import power_of_two
+from lassoref.theory.folds import Folds, make_folds
+from lassoref.theory.group_folds import GroupFolds, refit_groups, with_answer
+from lassoref.theory.null_space import geometry_of
+from lassoref.theory.parallel import check_jobs, one_blas_thread
+from lassoref.theory.quadratic import PiecewiseQuadratic, total
+from lassoref.theory.result import CrossValidation, Scorer, standard_error
+from lassoref.theory.ridge_folds import RidgeFolds
+from lassoref.theory.search import Search
+from lassoref.theory.training import map_folds
+
+_TIE = 1e-13  # risks that differ by less than this share are equal
+_FLOOR = 1e-29  # squared residuals below this share of the largest y² are rounding
+_TOL = 1e-6
+
+
+def cross_validate(
+    estimator: type[Problem], X: Any, y: Any, *, folds: Any = 5, n_jobs: int | None = None, **keywords: Any
+) -> CrossValidation:
+    """Choose the estimator's `t`, `u` or `lam` (and MD-Lasso's `c`), and refit there on all rows.
+
+    `LassoBall` and `Lasso` get the exact minimiser, with no grid. The group estimators and `Ridge` are
+    searched until the risk is within the share `tol` (default 1e-6) of its least. A ball's radius ranges
+    from 0 to the norm of X⁺y. A fold's `lam` is scaled by its training rows' share of the weight.
+
+    `folds` is a count (of consecutive blocks), "loo", a list of validation index arrays or a scikit-learn
+    splitter. `n_jobs` spreads the folds through joblib. The other keywords are the estimator's own.
+    """
+    if not (isinstance(estimator, type) and issubclass(estimator, Problem) and hasattr(estimator, "tuning")):
+        raise TypeError(f"estimator must be a class such as lassoref.LassoBall, got {estimator!r:.80}")
+    check_jobs(n_jobs)
+    if issubclass(estimator, MDLasso):
+        from lassoref.theory.md_tuning import cross_validate_md
+
+        return cross_validate_md(X, y, folds=folds, n_jobs=n_jobs, **keywords)
+    if estimator.tuning in keywords:
+        raise TypeError(f"cross_validate chooses {estimator.tuning}, so leave that argument out")
+    tol = inputs.scalar("tol", keywords.pop("tol", _TOL))
+    if not 1e-9 <= tol < 1:
+        raise ValueError(f"tol must be at least 1e-9 and below 1, got {tol}")
+    problem = estimator(X, y, **keywords | {estimator.tuning: 0.0}).as_float64()
+    splits = make_folds(folds, problem)
+    with one_blas_thread():
+        if isinstance(problem, Ball):
+            problem = geometry_of(problem).problem
+        if isinstance(problem, Grouped | Ridge):
+            return _searched(problem, splits, tol, n_jobs)
+        return _exact(problem, splits, n_jobs)
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The searches run on x = ±strength, which grows with the fit, and on residuals in units of y."""
+
+    name: str
+    sign: float
+    y_unit: float
+
+    @classmethod
+    def of(cls, problem: Problem) -> "_Axis":
+        largest = np.abs(problem.y[problem.row_weights > 0]).max()
+        return cls(problem.tuning, 1.0 if isinstance(problem, Ball) else -1.0, power_of_two(largest))
+
+    def risk(self, scaled: Floats) -> Floats:
+        return scaled * self.y_unit * self.y_unit
+
+    def tuning(self, x: float) -> dict[str, float]:
+        return {self.name: abs(x)}
+
+
+def _exact(problem: Problem, folds: Folds, n_jobs: int | None) -> CrossValidation:
+    """Each fold's fit is piecewise linear in t and in lam, so the risk is piecewise quadratic."""
+    axis = _Axis.of(problem)
+    curves = map_folds(partial(_fold_curve, problem, folds, axis), problem, folds, n_jobs)
+    summed, path = total(curves), trace(problem)
+    if isinstance(problem, Ball):
+        summed = summed.up_to(problem.strength)
+        method = f"This is the exact minimiser on [0, t_max = {problem.strength:.8g}]"
+    else:  # where every fold's fit is zero, the refit should be zero too
+        summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], -path.lams[0])))
+        method = "This is the exact minimiser over all lam ≥ 0"
+    method += f", where the risk has {len(summed.knots)} knots."
+    best = summed.first_minimiser(_TIE * summed.lowest()[1].min() + _FLOOR * len(folds))
+    errors = np.array([curve(np.array(best)) for curve in curves])
+    simplest = min(summed.first_at_most(len(folds) * (errors.mean() + standard_error(errors))), best)
+    # The vertices make the listed points' lowest the true minimum.
+    listed = np.union1d(summed.knots, [best, simplest])
+    curve = listed, summed(listed) / len(folds)
+    # The refit breaks ties between minimisers as the folds' fits did.
+    point = path.at(**axis.tuning(best))
+    fit = with_answer(
+        fast.solve(problem.replace(**axis.tuning(best)), start=point), point.coef, point.intercept
+    )
+    return _result(fit, folds, axis, simplest, curve, partial(_exact_errors, axis, curves), method)
+
+
+def _fold_curve(
+    problem: Problem, folds: Folds, axis: _Axis, training: Problem, fold: int
+) -> PiecewiseQuadratic:
+    path, held_out = trace(training), folds.validation[fold]
+    residuals = problem.y[held_out] - path.predict(problem.X[held_out])
+    knots = path.ts if isinstance(problem, Ball) else -path.lams / folds.share(fold)
+    return PiecewiseQuadratic.squared_length(
+        knots, residuals * (np.sqrt(folds.mean_weights(fold)) / axis.y_unit)
+    )
+
+
+def _exact_errors(axis: _Axis, curves: list[PiecewiseQuadratic], tuning: dict[str, Floats]) -> Floats:
+    return axis.risk(np.column_stack([curve(axis.sign * tuning[axis.name]) for curve in curves]))
+
+
+def _searched(problem: Problem, folds: Folds, tol: float, n_jobs: int | None) -> CrossValidation:
+    axis = _Axis.of(problem)
+    fits = (RidgeFolds if isinstance(problem, Ridge) else GroupFolds)(problem, folds, n_jobs)
+
+    def residuals(x: Floats) -> Floats:
+        return np.hstack(fits.residuals(np.abs(x), remember=True)) / (axis.y_unit * np.sqrt(len(folds)))
+
+    grid = fits.grid()
+    search = Search(residuals, axis.sign * grid, tol, _FLOOR)
+    best = search.minimise()
+    errors = _fold_errors(fits, axis, np.array([abs(best)]))[0]
+    simplest = min(search.first_at_most(errors.mean() + standard_error(errors)), best)
+    outcome = (
+        f"to within {tol:g} of the least risk" if search.converged else f"but did NOT reach tol = {tol:g}"
+    )
+    method = f"An adaptive search tried {len(search.points)} points of [0, {grid.max():.8g}], {outcome}."
+    curve = search.points, search.chords.values
+    fit = (fast.solve if isinstance(problem, Ridge) else refit_groups)(problem.replace(**axis.tuning(best)))
+    return _result(fit, folds, axis, simplest, curve, partial(_searched_errors, fits, axis), method)
+
+
+def _fold_errors(fits: RidgeFolds | GroupFolds, axis: _Axis, strengths: Floats) -> Floats:
+    return np.column_stack([np.sum((r / axis.y_unit) ** 2, axis=1) for r in fits.residuals(strengths)])
+
+
+def _searched_errors(fits: RidgeFolds | GroupFolds, axis: _Axis, tuning: dict[str, Floats]) -> Floats:
+    return axis.risk(_fold_errors(fits, axis, tuning[axis.name]))
+
+
+def _result(
+    fit: fast.Fit,
+    folds: Folds,
+    axis: _Axis,
+    simplest: float,
+    curve: tuple[Floats, Floats],
+    scorer: Scorer,
+    method: str,
+) -> CrossValidation:
+    problem = fit.problem
+    points, risks = (column[:: int(axis.sign)] for column in curve)
+    return CrossValidation(
+        best=axis.tuning(problem.strength),
+        one_standard_error=axis.tuning(simplest),
+        fold_errors=scorer({axis.name: np.array([problem.strength])})[0],
+        problem=problem,
+        solution=fit,
+        folds=folds,
+        curve={axis.name: np.abs(points), "risk": axis.risk(risks)},
+        scorer=scorer,
+        method=method,
+    )

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose
+
+import lassoref as lr
+from lassoref.theory.search import Search
+from tests.theory.data import direct_errors, regression, unequal_folds
+
+
+def test_a_narrow_dip_beats_a_broad_one_that_looks_better_on_the_grid():
+    def residuals(x):
+        return np.column_stack([np.interp(x, [0, 0.3, 0.7, 0.83, 0.95, 1], [2, 1, 2, 0.9, 2, 2])])
+
+    grid = np.linspace(0, 1, 11)
+    assert grid[residuals(grid).argmin()] == pytest.approx(0.3)
+    search = Search(residuals, grid, 1e-6, 0.0)
+    assert search.minimise() == pytest.approx(0.83, abs=1e-6) and search.converged
+    assert search.first_at_most(1.5**2) == pytest.approx(0.15, abs=1e-6)
+
+
+def test_a_search_on_noise_stops_and_says_so():
+    rng = np.random.default_rng(0)
+    search = Search(lambda x: 1 + rng.random((len(x), 1)), np.linspace(0, 1, 9), 1e-6, 0.0)
+    search.minimise()
+    assert not search.converged
+
+
+@pytest.mark.parametrize("kind", [lr.GroupBall, lr.GroupLasso, lr.Ridge])
+@pytest.mark.parametrize("shape", [(25, 6), (13, 18)])
+def test_the_search_is_never_beaten_on_a_grid_of_proved_fits(kind, shape):
+    X, y = regression(*shape, seed=4)
+    rng = np.random.default_rng(0)
+    keywords = {"fit_intercept": True, "sample_weight": rng.uniform(0.5, 2, len(y))}
+    if kind is lr.Ridge:
+        keywords["weights"] = np.append(0, rng.uniform(0.5, 2, shape[1] - 1))
+    else:
+        keywords["groups"] = np.arange(shape[1]) % (shape[1] // 3)
+    folds = unequal_folds(len(y))
+    cv = lr.cross_validate(kind, X, y, folds=folds, **keywords)
+    best, top = cv.best[kind.tuning], min(cv.curve[kind.tuning][-1], 1e4)
+    # The grid stops short of slack group balls, where `solve` may return any minimiser.
+    grid = np.append(top * np.geomspace(1e-4, 0.3, 9), np.minimum(top, best * np.array([0.99, 1.01, 1])))
+    errors = direct_errors(kind, X, y, folds, grid, lr.solve, **keywords)
+    assert_allclose(cv.errors(**{kind.tuning: grid}), errors, rtol=1e-6)
+    assert cv.best_risk <= errors.mean(axis=1).min() * (1 + 1e-6)
+    simplest = cv.curve["risk"][0 if kind is lr.GroupBall else -1]
+    assert_allclose(
+        cv.risk(**cv.one_standard_error), min(cv.best_risk + cv.standard_error, simplest), rtol=2e-6
+    )
+    assert "to within 1e-06" in cv.method
+
+
+@pytest.mark.parametrize(("grouped", "exact"), [(lr.GroupBall, lr.LassoBall), (lr.GroupLasso, lr.Lasso)])
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_of_one_find_the_exact_minimum(grouped, exact, seed):
+    X, y = regression(20, 8 + 8 * seed, seed)
+    cv = lr.cross_validate(grouped, X, y, folds=4, groups=np.arange(X.shape[1]))
+    expected = lr.cross_validate(exact, X, y, folds=4)
+    assert_allclose(cv.best_risk, expected.best_risk, rtol=1e-6)
+    # This reaches slack balls and lam = 0, where the tie-break decides the risk.
+    assert_allclose(cv.curve["risk"], expected.risk(**{exact.tuning: cv.curve[grouped.tuning]}), rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(24, 7), (12, 20)])
+def test_ridge_with_columns_in_very_different_units(shape):
+    X, y = regression(*shape)
+    X, folds, lams = X * np.geomspace(1e-7, 1e7, shape[1]), unequal_folds(len(y)), [0, 1e-13, 1e-4, 1e9]
+    cv = lr.cross_validate(lr.Ridge, X, y, folds=folds)
+    assert_allclose(cv.errors(lam=lams), direct_errors(lr.Ridge, X, y, folds, lams, lr.solve), rtol=1e-7)
+
+
+def test_ridge_on_a_wide_sparse_design():
+    rng = np.random.default_rng(0)
+    X, y = scipy.sparse.random_array((60, 60_000), density=0.05, rng=rng, format="csr"), rng.normal(size=60)
+    cv = lr.cross_validate(lr.Ridge, X, y, folds=[range(12)])
+    gram = (X @ X.T).toarray()
+    fitted = gram[:12, 12:] @ np.linalg.solve(gram[12:, 12:] + 0.8 * 50 * np.eye(48), y[12:])
+    assert_allclose(cv.risk(lam=50), np.mean((y[:12] - fitted) ** 2))
