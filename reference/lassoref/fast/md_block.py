@@ -14,6 +14,7 @@ from lassoref.problems.inputs import Floats, Indices, Matrix
 
 EPS = float(np.finfo(np.float64).eps)
 _ANCHORS = 9
+_RANGE = 1e100
 _SMALL = 2**16  # a sparse block with no more cells than this is held dense
 _WORK_PER_CALL = 10**8  # entries × reweightings, so that Ctrl-C is seen within a second or so
 
@@ -106,6 +107,22 @@ class Block:
     @cached_property
     def magnitudes(self) -> Matrix:
         return abs(self.X)
+
+    def require_in_range(self) -> None:
+        """Refuse data whose squares would overflow, or underflow and make a wrong answer look stationary."""
+        sizes = dense(self.magnitudes.max(axis=0)).ravel()
+        if (wrong := np.flatnonzero((sizes > 0) & ((sizes < 1 / _RANGE) | (sizes > _RANGE)))).size:
+            name = self.problem.name(self.columns[wrong[0]])
+            raise _out_of_range(f"column {name} of X", sizes[wrong[0]])
+        # Any number of wild rows is harmless while the bulk of y is in range.
+        sizes = np.abs(self.y[self.problem.loss.rows])
+        if 0 < sizes.max() < 1 / _RANGE or (sizes.max() > _RANGE and np.median(sizes) > _RANGE):
+            raise _out_of_range("y", sizes.max())
+
+
+def _out_of_range(name: str, size: float) -> ValueError:
+    limits = f"{1 / _RANGE:g} to {_RANGE:g}"
+    return ValueError(f"{name} is of size {size:.3g}, outside the MD-Lasso solver's {limits}; rescale it")
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,7 +76,8 @@ def _slide(state: State, spectrum: Spectrum) -> State:
     for count in range(spare):
         slope = penalty * np.sign(point)
         step = -free(slope, count)
-        step[np.abs(step) <= 1e-14 * np.abs(step).max()] = 0.0
+        # Two projections leave rounding of about 1e-32 of the slope, which points nowhere in particular.
+        step[np.abs(step) <= max(1e-14 * np.abs(step).max(), 1e-24 * np.abs(slope).max())] = 0.0
         reach = _reach(point, step, penalty)
         first = int(np.argmin(reach))
         if not -slope @ step > 1e-12 * (np.abs(slope) @ np.abs(step)) or reach[first] == np.inf:

@@ -86,6 +86,7 @@ def _minimise(problem: MDLasso, coef: Floats, intercept: float, tol: float) -> t
             state = wider
             continue
         state = _descend(state, tol / 100, _REWEIGHTINGS)
+        state.block.require_in_range()
         if not np.isfinite(state.value + state.gradient.sum()):
             raise ValueError("the MD-Lasso's arithmetic overflows on these data; rescale X and y")
         try:

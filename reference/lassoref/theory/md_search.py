@@ -16,7 +16,7 @@ from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.folds import Folds
 from lassoref.theory.md_screening import robust_scale, screen
 
-CAP = 4.0  # robust standard deviations, beyond which all errors count alike
+CAP = 3.0  # robust standard deviations, beyond which all errors count alike
 _FAR_VOTE = 0.1  # the weight in the score of a row that lies far out in X
 _PILOT_TOLERANCE, _GRID_TOLERANCE = (1e-2, 12), (1e-3, 30)  # with the most reweightings
 _PILOT_RATIO, _GRID_RATIO = 0.7, 0.78  # between one lam and the next
@@ -57,6 +57,7 @@ class Search:
         self.level = weighted_median(problem.y, problem.row_weights) if problem.fit_intercept else 0.0
         # y is constant if this is zero, and then any unit will do.
         self.unit = robust_scale(problem.y - self.level, problem.row_weights) or abs(self.level) or 1.0
+        self.block.require_in_range()
         self.room = _SATURATED * min(
             np.count_nonzero(problem.row_weights[folds.training(fold)]) for fold in range(len(folds))
         )

@@ -26,6 +26,7 @@ _ROWS_SHOWN = 20
 class MDCrossValidation(CrossValidation):
     solution: MDFit
     scale: float  # the robust standard deviation of the out-of-fold residuals
+    cap: float  # on each row's absolute error in the risk
     leverage_rows: Indices  # far out in X, and so left out of some starts, though of no reported fit
 
     @property
@@ -47,6 +48,7 @@ class MDCrossValidation(CrossValidation):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
             "scale": self.scale,
+            "cap": self.cap,
             "outliers": self.outliers.tolist(),
             "leverage_rows": self.leverage_rows.tolist(),
             "row_weights": self.solution.row_weights.tolist(),
@@ -114,6 +116,7 @@ def cross_validate_md(
         method=_describe(search, len(tried), scale),
         measure="capped mean absolute error",
         scale=best.scale,
+        cap=CAP * scale,
         leverage_rows=np.flatnonzero(far),
     )
 
