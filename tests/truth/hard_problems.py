@@ -93,5 +93,7 @@ def _natural_strength(problem, X, y):
     )
 
 
-def hard_problems(*kinds):
-    return st.builds(build, st.sampled_from(kinds), st.integers(0, 2**32), st.sampled_from(DESIGNS))
+def hard_problems(*kinds, p=None):
+    return st.builds(
+        build, st.sampled_from(kinds), st.integers(0, 2**32), st.sampled_from(DESIGNS), p=st.just(p)
+    )

@@ -75,31 +75,32 @@ class Oracle:
         coef = minimise(identity, zero, minimise(W, zero, minimisers))[0]
         return coef, self.loss(coef) + self.strength * (coef @ W @ coef), not minimisers[1].shape[1]
 
+    def _face_points(self, on, push, lam):
+        """The shortest minimiser over the face's span and, for a ball, over its part of the sphere."""
+        G, b = self.G[np.ix_(on, on)], self.b[on]
+        flats = [affine_solutions(G, b - lam * push / 2)]
+        if self.kind == "LassoBall" and push.any():
+            flats.append(minimise(G, b, affine_solutions(push[None], [self.strength])))
+        for flat in filter(None, flats):
+            coef = self.w * 0
+            coef[on] = minimise(np.eye(len(on), dtype=object), b * 0, flat)[0]
+            yield coef, flat[1].shape[1]
+
     def _lasso(self):
-        identity, zero = np.diag(self.w * 0 + 1), self.w * 0
         is_ball = self.kind == "LassoBall"
         lam = ZERO if is_ball else self.strength
         found = []
-        for pattern in product(*[(0, 1, -1) if weight else (2,) for weight in self.w]):
-            signs = np.array([sign % 2 * sign for sign in pattern], object)
-            span, push = identity[:, np.array(pattern) != 0], self.w * signs
-            flats = [(zero, span)]
-            if is_ball and signs.any():
-                on_sphere = affine_solutions((push @ span)[None], [self.strength])
-                flats.append((span @ on_sphere[0], span @ on_sphere[1]))
-            for flat in flats:
-                minimisers = minimise(self.G, self.b - lam * push / 2, flat)
-                if minimisers:
-                    coef = minimise(identity, zero, minimisers)[0]
+        for signs in map(np.array, product(*[(0, 1, -1) if weight else (0,) for weight in self.w])):
+            on = np.flatnonzero((signs != 0) | (self.w == 0))
+            for coef, freedom in self._face_points(on, (self.w * signs.astype(object))[on], lam):
+                if all((coef[j] > 0) - (coef[j] < 0) == signs[j] for j in np.flatnonzero(signs)):
                     norm = self.w @ abs(coef)
-                    if (coef * signs > 0)[signs != 0].all() and not (is_ball and norm > self.strength):
-                        found.append(
-                            (self.loss(coef) + lam * norm, norm, coef @ coef, coef, minimisers[1].shape[1])
-                        )
+                    if not (is_ball and norm > self.strength):
+                        found.append((self.loss(coef) + lam * norm, norm, coef @ coef, coef, freedom))
         value, _, _, coef, _ = min(found, key=lambda entry: entry[:3])
-        # Every vertex of the set of minimisers is among those found, and a line or a ray in it shows as freedom.
+        # Every vertex of the set of minimisers was found, and a line or a ray in it shows as freedom.
         optimal = [entry for entry in found if entry[0] == value]
         unique = all((other == coef).all() and not freedom for *_, other, freedom in optimal)
         if not is_ball and not lam:
-            unique = not affine_solutions(self.G, zero)[1].shape[1]
+            unique = not affine_solutions(self.G, self.b)[1].shape[1]
         return coef, value, unique

@@ -34,7 +34,7 @@ class Allowance:
 def null_value(data: ExactData) -> Interval:
     """F₀, the least loss with every penalised coefficient zero."""
     if not len(data.unpenalised):
-        return ends(data.moments(data.unpenalised).yy)
+        return ends(data.total_squares())
     X = take_columns(data.problem.X, data.unpenalised)
     return prove_least_squares(data.problem, X, None).certificate.optimum
 

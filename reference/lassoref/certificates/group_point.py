@@ -15,7 +15,7 @@ from lassoref.problems.inputs import Floats, Indices
 
 
 class GroupPoint:
-    """Penalised coefficients, completed by the best unpenalised ones, so that r is orthogonal to their columns."""
+    """Penalised coefficients with the best unpenalised ones, so that r is orthogonal to those columns."""
 
     def __init__(self, data: ExactData, support: Indices, values: Numbers) -> None:
         self.data, self.problem = data, data.problem

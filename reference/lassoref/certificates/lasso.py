@@ -133,12 +133,12 @@ def _inactive_ties(data: ExactData, point: _Candidate) -> list[_Tie]:
 
 def _require_within(columns: Indices, pulls: Numbers, limits: Numbers) -> Indices:
     """Prove |pulls| ≤ limits, and return the positions of equality."""
-    excess = np.array([sign(abs(pull) - limit) for pull, limit in zip(pulls, limits, strict=True)])
-    if (excess > 0).any():
-        raise NotProved(
-            f"column {columns[excess > 0][0]} violates its optimality condition", columns[excess > 0]
-        )
-    return np.flatnonzero(excess == 0)
+    excess = abs(pulls) - limits
+    signs = np.array([sign(value) for value in excess])
+    if (signs > 0).any():
+        worst = columns[sorted(np.flatnonzero(signs > 0), key=lambda i: -excess[i])]
+        raise NotProved(f"column {worst[0]} violates its optimality condition", worst)
+    return np.flatnonzero(signs == 0)
 
 
 def _require_least_length(data: ExactData, point: _Candidate, ties: list[_Tie]) -> None:

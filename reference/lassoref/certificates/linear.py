@@ -46,8 +46,8 @@ class ExactSystem:
     def __init__(self, A: Numbers) -> None:
         if len(A) > MAX_EXACT:
             raise Undecided(
-                f"the proof needs an exact solve in {len(A)} unknowns (the data have ties or nearly dependent "
-                f"columns), and the limit is {MAX_EXACT}"
+                f"the proof needs an exact solve in {len(A)} unknowns (the data have ties or nearly "
+                f"dependent columns), and the limit is {MAX_EXACT}"
             )
         self.A = A
         self.basis = independent_columns(A)

@@ -56,6 +56,10 @@ class ExactData:
             self._last = columns.tobytes(), moments
         return self._last[1]
 
+    def total_squares(self) -> fmpq:
+        """The loss at β = 0."""
+        return (self._last[1] if self._last else self.moments(np.empty(0, np.intp))).yy
+
     def cross_moments(self, others: Indices, columns: Indices) -> tuple[Numbers, Numbers]:
         """The inner products of `others` with `columns`, and with y."""
         products, _ = self._centred_products(self._with_y_and_ones(others), self._with_y_and_ones(columns))
@@ -64,9 +68,9 @@ class ExactData:
     def correlation_bounds(
         self, columns: Indices, coef: Numbers, intercept: Number, y_times: int = 1
     ) -> Floats:
-        """Upper bounds on |Xⱼᵀ·diag(s)·r| for every column j, where r = y_times·y − X[:, columns]·coef − intercept.
+        """Upper bounds on every |Xⱼᵀ·diag(s)·r|, where r = y_times·y − X[:, columns]·coef − intercept.
 
-        A float dot product of m terms errs by at most m·2⁻⁵² times the sum of their magnitudes, in any order.
+        In any order, a float sum of m products errs by at most m·2⁻⁵² times the sum of their magnitudes.
         """
         X, s = self.problem.X, self.problem.row_weights
         rows, terms = len(s), len(columns) + 2

@@ -86,11 +86,9 @@ def _matrix_digits(M: Matrix, exponents: NDArray[Any], bits: int, s_digits: Digi
 
 def _assemble(totals: Digits, bits: int, exponents: NDArray[Any]) -> fmpq_mat:
     """Σ totals[d]·2^(exponents − d·bits)."""
-    whole, last = fmpz_mat(*exponents.shape), 0
+    whole, last = np.zeros(exponents.shape, object), 0
     for place in sorted(totals):
-        whole = whole * 2 ** (bits * (place - last)) + fmpz_mat(totals[place].tolist())
-        last = place
+        whole, last = (whole << bits * (place - last)) + totals[place], place
     lowest = int(exponents.min())
-    shifts = (exponents - lowest).ravel().tolist()
-    aligned = [entry << shift for entry, shift in zip(whole.entries(), shifts, strict=True)]
-    return fmpq_mat(fmpz_mat(*exponents.shape, aligned)) * TWO ** (lowest - bits * last)
+    whole <<= exponents - lowest
+    return fmpq_mat(fmpz_mat(*whole.shape, whole.ravel().tolist())) * TWO ** (lowest - bits * last)

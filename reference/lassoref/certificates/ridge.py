@@ -1,4 +1,4 @@
-"""The proof for Ridge, and so for least squares. The answer solves a linear system, so it needs no witness."""
+"""The proof for Ridge, and so for least squares. It solves a linear system: no witness is needed."""
 
 import numpy as np
 from flint import fmpq
@@ -21,12 +21,13 @@ from lassoref.problems.inputs import Floats, Indices, Matrix
 
 # At the second precision a ball round an exact zero is narrower than the least float, so it rounds to zero.
 _PRECISIONS = [320, 2400]
+_FEW_COLUMNS = 30
 
 
 def prove_ridge(data: ExactData, witness: Witness) -> Solution:
     columns = data.problem.shape[1]
     row_unknowns = data.rank_limit + len(data.unpenalised)
-    if columns > max(row_unknowns + 2, 30):
+    if columns > max(row_unknowns, _FEW_COLUMNS):
         require_provable(row_unknowns)
         if solution := cheapest_proof(lambda kind: _by_rows(data, kind), columns, _PRECISIONS):
             return solution

@@ -21,7 +21,7 @@ def is_only_point(gram: Numbers, one_way: Indices) -> bool:
         between.T, to_array(to_matrix(free_gram).solve(to_matrix(between)))
     )
     rest = rest * np.outer(one_way[bound], one_way[bound]).astype(object)
-    return bool(_nearest_to_simplex(rest).sum() != 1)
+    return all(rest.diagonal() > 0) and _nearest_to_simplex(rest).sum() != 1
 
 
 def _nearest_to_simplex(K: Numbers) -> Numbers:

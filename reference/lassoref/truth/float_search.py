@@ -27,17 +27,21 @@ def search_in_floats(
         view = FloatView(data)
         coef = np.zeros(problem.shape[1]) if start is None else _trimmed(data, start)
         working, columns = np.zeros(len(penalised), bool), np.empty(0, np.intp)
+        before = working
         for attempt in range(_MAX_ROUNDS):
             nonzero = (norm.sizes(coef) > 0) & penalised
-            count = np.count_nonzero(nonzero[norm.block_of])
+            count = int(np.count_nonzero(nonzero[norm.block_of]))
             require_provable(count)
             if working.all():
                 break
             levels = np.where(penalised, norm.sizes(view.pulls(coef)) / norm.weights, 0)
             if attempt:
                 level = levels[nonzero].max(initial=0) if isinstance(problem, Ball) else view.half_penalty()
-                if not (levels[~working] > max(level, levels[working].max(initial=0))).any():
+                level, outside = max(level, levels[working].max(initial=0)), levels[~working].max()
+                # A tied column, such as a copy, joins too, as long as that changes anything.
+                if outside <= level * (1 + 1e-9 if np.array_equal(nonzero, before) else 1 - 1e-9):
                     break
+            before = nonzero
             working = nonzero | ~penalised
             working[_strongest(problem, np.where(working, -1, levels), max(_FIRST_COLUMNS, count))] = True
             columns = np.flatnonzero(working[norm.block_of])

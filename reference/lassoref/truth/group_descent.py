@@ -142,16 +142,8 @@ class _Fit:
         target = middles(descent + times(hessian, now))
         size = max(abs(target).max(), problem.noise)
         count, zeros = len(moving), problem.zeros(len(moving))
-        model = replace(
-            problem,
-            **{
-                "gram": hessian,
-                "target": middles(target / size),
-                "blocks": np.arange(count),
-                "weights": zeros + 1,
-            },
-            **{"is_ball": False, "strength": 0, "floor": 0, "ridge": zeros},
-        )
+        model = replace(problem, gram=hessian, target=middles(target / size), ridge=zeros)
+        model = replace(model, blocks=np.arange(count), weights=zeros + 1, is_ball=False, strength=0, floor=0)
         goal[moving] = middles(
             pivot(model, middles(now / size), 2 * count + 2, nonnegative=True) * size / scale
         )

@@ -14,7 +14,7 @@ BITS = 256
 
 
 def polish(data: ExactData, start: Floats) -> Numbers:
-    """Solve the optimality conditions on the nonzero groups, with one float Jacobian. Needs `precision(BITS)`."""
+    """Solve the nonzero groups' conditions with one float Jacobian. Needs `precision(BITS)`."""
     problem, norm = data.problem, data.problem.norm
     is_ball = isinstance(problem, Ball)
     nonzero = (norm.sizes(start) > 0) & (norm.weights > 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lassoref.certificates.arithmetic import Numbers
-from lassoref.truth.reduction import Reduced, middles, solve_definite, times
+from lassoref.truth.reduction import Breakdown, Reduced, middles, solve_definite, times
 
 
 def pivot(problem: Reduced, x: Numbers, rank_limit: int, *, nonnegative: bool = False) -> Numbers:
@@ -29,6 +29,8 @@ def pivot(problem: Reduced, x: Numbers, rank_limit: int, *, nonnegative: bool = 
             step = steps.min()
             x[active] = middles(x[active] + step * (goal - x[active]))
             leaving = active[crossing[steps <= step]]
+            if not leaving.size:  # NaN
+                raise Breakdown
             x[leaving], signs[leaving] = problem.zeros(len(leaving)), 0
             continue
 

@@ -1,5 +1,7 @@
 """A conic solver's proposal, from the estimator's own CVXPY formula on the reduced data."""
 
+import os
+import threading
 import warnings
 
 import numpy as np
@@ -10,6 +12,10 @@ from lassoref.truth.reduction import Reduced
 
 SOLVERS = ("CLARABEL", "ECOS", "SCS")
 _ITERATION_LIMITS = {"CLARABEL": {"max_iter": 50}, "ECOS": {"max_iters": 50}, "SCS": {"max_iters": 2000}}
+_warnings_lock = threading.Lock()  # the filters are global, and threads could restore each other's
+if hasattr(os, "register_at_fork"):  # an audit forks, and its child must not inherit a held lock
+    _release = _warnings_lock.release
+    os.register_at_fork(before=_warnings_lock.acquire, after_in_parent=_release, after_in_child=_release)
 
 
 def known_solver(solver: object) -> str:
@@ -20,15 +26,16 @@ def known_solver(solver: object) -> str:
 
 def propose(problem: Problem, reduced: Reduced, solver: str) -> Floats:
     """An approximate x from `solver` or, if that fails, from another; zero if they all fail."""
-    import cvxpy as cp
-
     formula = _small_problem(problem, reduced).to_cvxpy()
     for name in dict.fromkeys([solver, *SOLVERS]):
         try:
             # The status is ignored, and with it CVXPY's warning: a proposal is never trusted anyway.
-            with warnings.catch_warnings(action="ignore"):
+            with _warnings_lock, warnings.catch_warnings():
+                warnings.filterwarnings(
+                    "ignore", message=r"Solution may be inaccurate|\s*The problem is either"
+                )
                 formula.solve(solver=name, **_ITERATION_LIMITS[name])
-        except (cp.SolverError, ValueError, ArithmeticError):
+        except Exception:  # each solver fails in its own way
             continue
         x = formula.var_dict["coef"].value
         if x is not None and np.isfinite(x).all():

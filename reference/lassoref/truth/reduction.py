@@ -135,7 +135,7 @@ class FloatView:
                 weights,
                 units.is_ball,
             ),
-            *(strength, 2.0**-26, np.full(len(columns), 2.0**-42), 2.0**-47),
+            *(strength, 2.0**-24, np.full(len(columns), 2.0**-38), 2.0**-47),
         )
 
     def _centred_products(self, columns: Indices) -> Floats:
@@ -214,7 +214,7 @@ class _Units:
 
 
 def _share_within_blocks(block_of: Indices, sizes: Indices) -> tuple[Indices, Indices]:
-    """Number the blocks from zero, and give a block's columns one size, as its norm requires. y comes last."""
+    """Number the blocks from zero, and give each block one size, as its norm requires. y comes last."""
     blocks = np.unique(block_of, return_inverse=True)[1]
     largest = np.full(len(blocks), -(2**20))
     np.maximum.at(largest, blocks, sizes[:-1])

@@ -110,30 +110,38 @@ def _prove_group_floats(data: ExactData, coef: Floats) -> Solution:
 
 
 def _search_precisely(data: ExactData, coef: Numbers, columns: Indices, progress: Progress) -> Solution:
-    problem = data.problem
-    refine = descend if isinstance(problem, Grouped) else pivot
-    reason = ""
+    problem, reason = data.problem, ""
     for depth in _DEPTHS:
+        supports = set()
         while True:
-            view = PreciseView(data, columns, depth)
-            progress(f"refining on {len(columns)} columns in {view.bits}-bit arithmetic")
             try:
-                if len(columns):
-                    with precision(view.bits):
-                        reduced = view.reduce()
-                        coef = reduced.unscaled(
-                            refine(reduced, reduced.scaled(coef), data.rank_limit), len(coef)
-                        )
+                coef = _refine_precisely(data, coef, columns, depth, progress)
                 return prove(data, _witness(problem, coef))
             except Breakdown:
                 reason = "a linear system was singular"
                 break
             except NotProved as failure:
-                reason, before = str(failure), len(columns)
-                columns = _joined(problem, columns, failure.columns)
-                if len(columns) == before:
-                    break
+                reason, violators = str(failure), failure.columns
+            if np.isin(violators, columns).all():
+                break
+            # Idle columns may go only while the support keeps changing, or they could return for ever.
+            support = np.union1d(np.flatnonzero(coef != 0), data.unpenalised)
+            columns = _joined(problem, columns if support.tobytes() in supports else support, violators)
+            supports.add(support.tobytes())
     raise Undecided(f"no proof was found for this {type(problem).__name__}: in the last attempt, {reason}")
+
+
+def _refine_precisely(
+    data: ExactData, coef: Numbers, columns: Indices, depth: int, progress: Progress
+) -> Numbers:
+    if not len(columns):
+        return coef
+    view = PreciseView(data, columns, depth)
+    progress(f"refining on {len(columns)} columns in {view.bits}-bit arithmetic")
+    refine = descend if isinstance(data.problem, Grouped) else pivot
+    with precision(view.bits):
+        reduced = view.reduce()
+        return reduced.unscaled(refine(reduced, reduced.scaled(coef), data.rank_limit), len(coef))
 
 
 def _joined(problem: Problem, columns: Indices, violators: list[int]) -> Indices:

@@ -1,4 +1,4 @@
-"""Where an answer breaks the optimality conditions. This describes a verdict, in floats; it decides nothing."""
+"""Broken optimality conditions, in floats. It describes a verdict and decides nothing."""
 
 from dataclasses import dataclass
 
@@ -49,7 +49,8 @@ def worst_violation(problem: Problem, coef: Floats, intercept: float, multiplier
     name = ", ".join(problem.name(j) for j in members[:4]) + (", …" if len(members) > 4 else "")
     name = f"group ({name})" if isinstance(problem, Grouped) else name
     if at_kink[block]:
-        detail = f"it is zero, but the loss pulls it by {norm.sizes(pulls)[block]:.6g}, above the limit of {limits[block]:.6g}"
+        pull = norm.sizes(pulls)[block]
+        detail = f"it is zero, but the loss pulls it by {pull:.6g}, above the limit of {limits[block]:.6g}"
     elif len(members) == 1:
         detail = (
             f"the loss pulls it by {pulls[members[0]]:.6g}, which should be {wanted[members[0]] + 0.0:.6g}"

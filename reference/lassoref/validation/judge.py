@@ -104,15 +104,15 @@ def _judge_convex(
         share=nearest(middle / null[1]) if null[1] else math.nan,
         passing_rtol=math.inf
         if intercept and not problem.fit_intercept
-        else max(stretch, _least_rtol(excess[1], allowance)),
+        else max(stretch, least_rtol(excess[1], allowance)),
     )
     if verdict.defect:
         return verdict
-    status, reason = _decide(excess, allowed, inside)
+    status, reason = decide(excess, allowed, inside)
     return replace(verdict, status=status, reason=reason)
 
 
-def _decide(excess: Interval, allowed: Interval, inside: bool) -> tuple[Status, str]:
+def decide(excess: Interval, allowed: Interval, inside: bool) -> tuple[Status, str]:
     if excess[0] > allowed[1]:
         return "fail", "its objective exceeds the optimum by more than the allowance"
     if not inside:
@@ -150,7 +150,7 @@ def _norm(problem: Problem, coef: Floats) -> Interval:
     return norm, norm
 
 
-def _least_rtol(excess: fmpq, allowance: Allowance) -> float:
+def least_rtol(excess: fmpq, allowance: Allowance) -> float:
     """The positive root of rtol²·F₀ + rtol·F* + rounding = excess."""
     needed, optimum, null = excess - allowance.rounding[0], allowance.optimum[0], allowance.null_value[0]
     if needed <= 0:

@@ -81,7 +81,7 @@ class Verdict:
             return None
         theirs, ours = self.coef != 0, self.truth.coef != 0
         extra, missing = (
-            list(map(self.problem.name, np.flatnonzero(m))) for m in (theirs & ~ours, ours & ~theirs)
+            list(map(self.problem.name, np.flatnonzero(m).tolist())) for m in (theirs & ~ours, ours & ~theirs)
         )
         return extra, missing
 

@@ -1,0 +1,169 @@
+import copy
+import errno
+import json
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+import lassoref as lr
+from lassoref import files
+from lassoref.certificates.proving import digest
+from lassoref.problems.records import from_record
+
+STORED = sorted((Path(__file__).parent / "stored").glob("*.json"))
+X = np.array([[1.5, 0.0, 2.0], [0.25, -1.0, 0.0], [3.0, 1.0, 1.0], [0.0, 2.0, -1.0], [1.0, 1.0, 0.1]])
+y = np.array([4.0, -1.0, 6.5, 0.5, 2.0])
+OPTIONS = {"fit_intercept": True, "sample_weight": [1, 2, 1, 0.5, 1]}
+PROBLEMS = [
+    lr.Lasso(pd.DataFrame(X, columns=["a", "β", "<c>"]), y, lam=2, weights=[1, 3, 0], **OPTIONS),
+    lr.LassoBall(sparse.csr_array(X), y, t=1.5, **OPTIONS),
+    lr.Ridge(np.asfortranarray(X, np.float32), y, lam=2, **OPTIONS),
+    lr.GroupLasso(X, y, lam=2, groups=[0, 1, 0], **OPTIONS),
+    lr.GroupBall(X, y, u=2, groups=[0, 1, 0], **OPTIONS),
+    lr.GroupBall(X, y, u=200, groups=[0, 1, 0]),
+]
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
+    else:
+        yield path, value
+
+
+def changed(document, path, value):
+    document = parent = copy.deepcopy(document)
+    for key in path[:-1]:
+        parent = parent[key]
+    parent[path[-1]] = value
+    return document
+
+
+def verify(document, folder):
+    (folder / "changed.json").write_text(json.dumps(document))
+    return lr.verify(folder / "changed.json")
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_saved_answer_verifies_and_no_number_in_it_can_change(problem, tmp_path):
+    truth = lr.solve(problem)
+    truth.save(tmp_path / "truth.json")
+    document = json.loads((tmp_path / "truth.json").read_text())
+    again = verify(document, tmp_path)
+    assert (again.coef.tolist(), again.intercept) == (truth.coef.tolist(), truth.intercept)
+    assert again.problem.feature_names == problem.feature_names
+
+    for path, value in leaves(document):
+        if isinstance(value, int | float):
+            other = (
+                not value
+                if isinstance(value, bool)
+                else value + 1
+                if isinstance(value, int)
+                else math.nextafter(value, 9e9)
+            )
+            with pytest.raises(ValueError, match=r"changed\.json"):
+                verify(changed(document, path, other), tmp_path)
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_the_proof_and_not_the_hash_is_what_refuses_other_data(problem, tmp_path):
+    lr.solve(problem).save(tmp_path / "truth.json")
+    document = changed(json.loads((tmp_path / "truth.json").read_text()), ("problem", "y", 0), 4 + 1e-12)
+    document["certificate"]["sha256"] = digest(from_record(document["problem"]))
+    with pytest.raises(lr.InvalidCertificate, match="proof"):
+        verify(document, tmp_path)
+
+
+def test_stored_files_of_every_estimator_open_with_no_solver():
+    script = """
+import sys, lassoref
+print(*sorted({type(lassoref.verify(file).problem).__name__ for file in sys.argv[1:]}))
+solvers = {"cvxpy", "clarabel", "ecos", "scs", "sklearn", "lassoref.truth", "lassoref.fast"}
+assert not solvers & set(sys.modules)
+"""
+    run = subprocess.run([sys.executable, "-c", script, *STORED], capture_output=True, text=True, check=True)
+    assert run.stdout.split() == sorted(lr.problems.ESTIMATORS)
+
+
+def test_saving_refuses_data_that_changed(tmp_path):
+    own = X.copy()
+    truth = lr.solve(lr.Lasso(own, y, lam=1))
+    own[0, 0] += 1
+    with pytest.raises(ValueError, match="changed since"):
+        truth.save(tmp_path / "truth.json")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_keeps_the_old_file(failure, tmp_path, monkeypatch):
+    def fail(descriptor):
+        raise failure
+
+    (tmp_path / "truth.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(type(failure)):
+        lr.solve(PROBLEMS[0]).save(tmp_path / "truth.json")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("truth.json", "old")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not valid JSON"),
+        ("[" * 100_000, "too deeply"),
+        ('{"a": 1, "a": 2}', "appears twice"),
+        ("1" * 100_000, "not valid JSON"),
+        ("[]", "not a lassoref certificate"),
+        ('{"format": "lassoref-certificate", "version": 2}', "version 2"),
+    ],
+    ids=range(6),
+)
+def test_other_files_are_refused_with_the_cause(text, message, tmp_path):
+    (tmp_path / "file").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        lr.verify(tmp_path / "file")
+
+
+def test_a_file_past_the_limit_is_not_read(tmp_path):
+    with (tmp_path / "huge").open("wb") as stream:
+        stream.truncate(files.MAX_JSON_BYTES + 1)
+    with pytest.raises(ValueError, match="larger than the limit"):
+        lr.verify(tmp_path / "huge")
+
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(max_size=4)
+    | st.sampled_from([10**400, -1, 0]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=1000)
+@given(st.sampled_from(STORED), st.data(), JSON)
+def test_any_damage_gives_the_same_answer_or_a_refusal(tmp_path_factory, file, data, junk):
+    document = json.loads(file.read_text())
+    places = sorted({path[:end] for path, _ in leaves(document) for end in range(1, len(path) + 1)}, key=str)
+    try:
+        solution = verify(
+            changed(document, data.draw(st.sampled_from(places)), junk), tmp_path_factory.getbasetemp()
+        )
+    except ValueError as error:
+        assert "changed.json" in str(error)
+    else:
+        assert solution.coef.tolist() == document["answer"]["coef"]

@@ -1,0 +1,135 @@
+"""No witness, however wrong, proves anything false."""
+
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from flint import fmpq
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lassoref as lr
+from lassoref.certificates import groups, linear
+from lassoref.certificates.errors import NotProved
+from lassoref.certificates.moments import ExactData
+from lassoref.certificates.proving import prove
+from tests.truth.hard_problems import DESIGNS, build
+from tests.truth.oracle import Oracle
+from tests.truth.test_exact import assert_is_the_oracles
+
+
+@pytest.mark.parametrize("in_balls", [False, True])
+@settings(max_examples=120)
+@given(
+    st.sampled_from([lr.Lasso, lr.LassoBall]),
+    st.integers(0, 2**32),
+    st.sampled_from(DESIGNS + ["ties", "binary"] * 3),
+)
+def test_every_accepted_sign_pattern_gives_the_oracles_answer(in_balls, kind, seed, family):
+    problem = build(kind, seed, family, p=3)
+    oracle, data, accepted = Oracle(problem), ExactData(problem), 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(linear, "_EXACT_IS_QUICKER", 0 if in_balls else 10)
+        for pattern in map(np.array, product((-1, 0, 1), repeat=3)):
+            support = np.flatnonzero(pattern)
+            try:
+                solution = prove(data, {"support": support.tolist(), "signs": pattern[support].tolist()})
+            except NotProved:
+                continue
+            assert_is_the_oracles(solution, oracle)
+            accepted += 1
+    assert accepted
+
+
+@pytest.mark.parametrize(
+    "witness",
+    [
+        {},
+        {"support": [0], "signs": []},
+        {"support": [0], "signs": [2]},
+        {"support": [0], "signs": [True]},
+        {"support": [0.0], "signs": [1]},
+        {"support": [-2], "signs": [1]},
+        {"support": [2], "signs": [1]},
+        {"support": [0, 0], "signs": [1, 1]},
+    ],
+)
+def test_malformed_witnesses_are_refused(witness):
+    data = ExactData(lr.Lasso(np.eye(2), [3.0, 0.0], lam=2))
+    assert prove(data, {"support": [0], "signs": [1]}).coef.tolist() == [2, 0]
+    with pytest.raises(NotProved):
+        prove(data, witness)
+
+
+ORTHOGONAL = {"X": np.eye(4), "y": [6.0, 8.0, 0.0, 4.0], "groups": [0, 0, 1, 1], "weights": [1, 1]}
+
+
+@pytest.mark.parametrize("problem", [lr.GroupLasso(**ORTHOGONAL, lam=10), lr.GroupBall(**ORTHOGONAL, u=5)])
+@pytest.mark.parametrize(
+    "witness",
+    [
+        {"support": [], "values": []},
+        {"support": [0, 1], "values": ["4", "3"]},
+        {"support": [0, 1], "values": ["-3", "-4"]},
+        {"support": [0, 1], "values": ["9", "12"]},
+        {"support": [0, 1], "values": ["3/2", "2"]},
+        {"support": [0, 1], "values": ["3", str(4 + fmpq(2) ** -40)]},
+        {"support": [0, 1], "values": ["3", str(4 + fmpq(3) ** -90)]},
+        {"support": [0, 1], "values": ["3", "4/0"]},
+        {"support": [0, 1], "values": [3, 4]},
+        {"support": [0, 1, 2], "values": ["3", "4", "0"]},
+        {"support": [0, 1, 2, 3], "values": ["3", "4", "0", str(fmpq(2) ** -90)]},
+        {"support": [2, 3], "values": ["0", "5"]},
+        {"least_squares": True},
+    ],
+)
+def test_wrong_group_witnesses_are_refused(problem, witness):
+    data = ExactData(problem)
+    assert prove(data, {"support": [0, 1], "values": ["3", "4"]}).coef.tolist() == [3, 4, 0, 0]
+    with pytest.raises(NotProved):
+        prove(data, witness)
+
+
+@settings(max_examples=200)
+@given(st.booleans(), st.integers(0, 2**32), st.sampled_from([1e-9, 1e-3, 0.1, 0.5]))
+def test_group_bounds_hold_at_points_far_from_the_minimiser(ball, seed, error):
+    """With the demands on closeness lifted, the bounds and the uniqueness argument must stand alone."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-2, 3, (rng.integers(1, 5), 3)), rng.integers(-3, 4, 4)
+    shared = {
+        "X": X,
+        "y": y[: len(X)],
+        "fit_intercept": bool(seed % 2),
+        "weights": rng.choice([0, 1, 1, 2.0], 3),
+    }
+    lasso = lr.LassoBall(**shared, t=0.75) if ball else lr.Lasso(**shared, lam=1.5)
+    problem = (
+        lr.GroupBall(**shared, u=0.75, groups=[0, 1, 2])
+        if ball
+        else lr.GroupLasso(**shared, lam=1.5, groups=[0, 1, 2])
+    )
+    oracle = Oracle(lasso)
+    point = oracle.coef.astype(float) * (1 + error * rng.standard_normal(3)) * (rng.random(3) > error)
+    support = np.flatnonzero(point * shared["weights"])
+    witness = {"support": support.tolist(), "values": [str(Fraction(value)) for value in point[support]]}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(groups, "RTOL", 1e150)
+        patch.setattr(groups, "_STATIONARY", fmpq(10**30))
+        try:
+            solution = prove(ExactData(problem), witness)
+        except NotProved:
+            return
+    low, high = (Fraction(int(q.p), int(q.q)) for q in solution.certificate.optimum)
+    assert low <= oracle.value <= high
+    assert solution.unique in (None, oracle.unique)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_default_weights_are_covered_as_roots_and_as_floats(size):
+    """One group with ‖y‖ = 8 and lam = 2 has the optimum 16w − w²."""
+    problem = lr.GroupLasso(np.eye(size), np.eye(size)[0] * 8, lam=2, groups=[0] * size)
+    low, high = lr.solve(problem).certificate.optimum
+    assert ((low + size) / 16) ** 2 <= size <= ((high + size) / 16) ** 2
+    w = fmpq(*np.sqrt(size).as_integer_ratio())
+    assert low <= 16 * w - w * w <= high
