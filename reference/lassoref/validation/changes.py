@@ -22,10 +22,17 @@ class Change:
     kind: Any = Problem
     common: bool = False  # worth trying together with another change
 
+    @property
+    def tells_on_zero(self) -> bool:
+        """Whether it shows in the intercept, when every coefficient is zero."""
+        return "intercept" in self.phrase
+
 
 def _without_intercept(point: Point) -> Point | None:
-    problem = point.problem
-    return Point(problem.replace(fit_intercept=False), point.coef, None) if problem.fit_intercept else None
+    """The intercept is zero, or was fitted only after the coefficients."""
+    if not point.problem.fit_intercept or (point.intercept and not point.has_best_intercept):
+        return None
+    return Point(point.problem.replace(fit_intercept=False), point.coef, None)
 
 
 def _with_intercept(point: Point) -> Point | None:

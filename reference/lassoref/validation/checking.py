@@ -31,23 +31,23 @@ def check(problem: Problem, answer: Any, rtol: float = 1e-6, *, scope: str | Non
 def with_causes(verdict: Verdict) -> Verdict:
     if verdict.coef is None or verdict.defect in ("wrong-shape", "non-finite"):
         return replace(verdict, causes=(Cause(str(verdict.defect), clause(verdict.reason)),))
+    if is_at_a_local_minimum(verdict):
+        return verdict
     with np.errstate(all="ignore"):
         matches, doubts = _explain(point_of(verdict), verdict.rtol)
         coded = [match for match in matches if match.explanation.codes]
         remark = " (one of several causes that this problem cannot tell apart)" if len(coded) > 1 else ""
         causes = {cause.code: cause for match in coded[::-1] for cause in match.causes(remark)[::-1]}
-        notes = [as_sentence(match.sentence) for match in matches if match not in coded][:1]
+        notes = [match.sentence for match in matches if match not in coded][:1]
         if not matches:
             notes += [
-                as_sentence(
-                    f"{match.sentence}, but one nonzero coefficient cannot confirm that; an audit can"
-                )
+                f"{match.sentence}, but one nonzero coefficient cannot confirm that; an audit can"
                 for match in doubts
             ]
     found = list(causes.values())[::-1]
     if verdict.defect == "infeasible":
         found.append(Cause("infeasible", clause(verdict.reason)))
-    elif not matches and not is_at_a_local_minimum(verdict):
+    elif not matches:
         found.append(not_converged(verdict.passing_rtol))
     return replace(verdict, causes=tuple(found), notes=(*verdict.notes, *notes))
 
@@ -60,7 +60,7 @@ def point_of(verdict: Verdict) -> Point:
 
 def is_at_a_local_minimum(verdict: Verdict | None) -> bool:
     """True for an answer that fails only because a global minimum was demanded."""
-    if verdict is None or not isinstance(verdict.problem, MDLasso):
+    if verdict is None or not isinstance(verdict.problem, MDLasso) or verdict.defect:
         return False
     return judge(verdict.problem, point_of(verdict).answer, verdict.rtol, scope="local").status == "pass"
 
@@ -83,10 +83,6 @@ def clause(sentence: str) -> str:
     return (sentence[:1].lower() + sentence[1:]).removesuffix(".")
 
 
-def as_sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
-
-
 def _explain(point: Point, rtol: float) -> tuple[list[Match], list[Match]]:
     """The simplest confirmed explanations, and the usual factors that fit for want of evidence."""
     doubts: list[Match] = []
@@ -100,13 +96,19 @@ def _explain(point: Point, rtol: float) -> tuple[list[Match], list[Match]]:
                 other.explanation.parts for other in confirmed.values()
             ):
                 break
-            if match.explanation.ridge and any(other.usual for other in confirmed.values()):
-                continue  # a factor that matches a convention is no coincidence
+            if any(_outweighs(other, match) for other in confirmed.values()):
+                continue
             if match.explanation.codes not in confirmed and match.is_confirmed(rtol):
                 confirmed[match.explanation.codes] = match
         if confirmed:
             return list(confirmed.values()), doubts
     return [], doubts
+
+
+def _outweighs(confirmed: Match, other: Match) -> bool:
+    """A factor that a convention or the missing logarithm predicts to many digits is no coincidence."""
+    predicts = confirmed.usual or "missing-logarithm" in confirmed.explanation.codes
+    return bool(predicts and other.explanation.fitted and not other.usual)
 
 
 def _complexity(match: Match) -> tuple[int, int]:

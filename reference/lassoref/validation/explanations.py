@@ -19,6 +19,7 @@ from lassoref.validation.verdict import Cause
 # An answer that is nearly right is nearly right for nearby problems too. So an explanation must fit
 # this many times better than the problem asked, and better still when a number was fitted to do it.
 _SHARPER, _SHARPER_IF_FITTED = 1e-3, 1e-5
+_NOISE = 1e-26  # a misfit that rounding alone may cause
 _LARGEST_FOR_PAIRS = 100_000  # entries of X
 
 
@@ -73,15 +74,20 @@ class Match:
     ridge: float
 
     @property
+    def sharpness(self) -> float:
+        """The misfit on the altered problem, as a share of that on the problem asked."""
+        return (self.altered.misfit + _NOISE) / (self.point.misfit + _NOISE)
+
+    @property
     def is_close(self) -> bool:
-        return self.altered.misfit <= _SHARPER * self.point.misfit
+        return self.sharpness <= _SHARPER
 
     def fits(self, rtol: float) -> bool:
         """Whether a proof is worth trying."""
+        if not self.is_close or self.altered.misfit > 4 * rtol:
+            return False
         thin = self.explanation.fitted and self.evidence <= self.explanation.fitted + 1 and not self.usual
-        return self.altered.misfit <= min(
-            4 * rtol, (_SHARPER_IF_FITTED if thin else _SHARPER) * self.point.misfit
-        )
+        return not thin or self.sharpness <= _SHARPER_IF_FITTED
 
     @property
     def is_telling(self) -> bool:
@@ -89,11 +95,12 @@ class Match:
         explanation = self.explanation
         if explanation.fitted:
             ball = isinstance(self.point.problem, Ball)
-            if ball and not explanation.ridge and self.altered.on(**_far_out(self.altered)).misfit < 1e-9:
+            if ball and not explanation.ridge and self.altered.fits_without_penalty:
                 return False  # a least-squares fit lies in every large ball
             return self.evidence > explanation.fitted
-        about_intercept = all("intercept" in change.phrase for change in explanation.changes)
-        return bool(self.point.active.any()) or (about_intercept and explanation.scale is None)
+        about_intercept = explanation.scale is None and self.point.intercept is not None
+        about_intercept &= all(change.tells_on_zero for change in explanation.changes)
+        return about_intercept or bool(self.point.active.any())
 
     def is_confirmed(self, rtol: float) -> bool:
         return (
@@ -212,10 +219,6 @@ def _with_ridge(point: Point, ridge: float) -> Point:
         X = np.vstack([problem.X, np.eye(columns, problem.shape[1])])
     weights = np.append(problem.row_weights, np.full(columns, ridge))
     return point.on(X=X, y=np.append(problem.y, np.zeros(columns)), sample_weight=weights)
-
-
-def _far_out(point: Point) -> dict[str, float]:
-    return {point.problem.tuning: 2 * point.problem.strength}
 
 
 def _scope(point: Point) -> str | None:

@@ -16,6 +16,7 @@ import time
 from multiprocessing import Pipe
 from typing import Any, Self
 
+from lassoref.certificates.arithmetic import precision
 from lassoref.problems import Problem
 from lassoref.validation import worker
 from lassoref.validation.calls import Reply, Solver, call, one_line
@@ -95,7 +96,10 @@ class _Child:
         self.lost_threads = False
 
     def fork(self, solver: Solver) -> None:
-        self._pid = os.fork()
+        # A lock that another thread holds now would stay locked in the child for ever.
+        worker.wait_for_imports()
+        with precision(53):
+            self._pid = os.fork()
         if self._pid == 0:
             try:
                 os.setsid()

@@ -80,7 +80,7 @@ class Point:
     @cached_property
     def active(self) -> Any:
         effect = np.abs(self.coef) * np.sqrt(self.stiffness)
-        return effect > _NEGLIGIBLE * effect.max()
+        return effect > _NEGLIGIBLE * max(effect.max(), np.sqrt(self.curvature @ self.residual**2))
 
     @cached_property
     def evidence(self) -> int:
@@ -105,6 +105,14 @@ class Point:
         miss = (self.size - problem.strength) / largest if largest else 0.0
         binding = self._gain(self.multiplier) + miss**2
         return binding if miss > 0 else min(binding, self._gain(0.0))
+
+    @property
+    def fits_without_penalty(self) -> bool:
+        return self._gain(0.0) < 1e-9
+
+    @property
+    def has_best_intercept(self) -> bool:
+        return bool(abs(self.curvature @ self.residual) <= 1e-6 * (self.curvature @ np.abs(self.residual)))
 
     def _gain(self, lam: float) -> float:
         problem, norm = self.problem, self.problem.norm

@@ -12,6 +12,7 @@ import threading
 import time
 import traceback
 from multiprocessing.connection import Connection
+from types import FrameType
 from typing import NoReturn
 
 import numpy as np
@@ -21,6 +22,8 @@ from lassoref.validation.calls import Solver, call
 TICK = 0.1  # seconds between reports that the solver is still being compiled or imported
 _PREPARING = ("<frozen importlib", "/numba/core/", "/llvmlite/", "/jax/_src/compiler")
 _PR_SET_PDEATHSIG = 1
+_LONGEST_WAIT = 3.0  # seconds
+_kept: list[object] = []
 
 
 def serve(solver: Solver, connection: Connection) -> NoReturn:
@@ -67,20 +70,33 @@ def _detach() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-_kept: list[object] = []
-
-
 def _watch(connection: Connection, sending: threading.Lock, solver_thread: int, parent: int) -> None:
     last = time.monotonic()
     while os.getppid() == parent:
         time.sleep(TICK)
         last, elapsed = time.monotonic(), time.monotonic() - last
-        frames = traceback.walk_stack(sys._current_frames()[solver_thread])
-        for frame, _ in frames:
-            if frame.f_code is serve.__code__:  # the frames beyond are those of the parent
-                break
-            if any(part in frame.f_code.co_filename for part in _PREPARING):
-                with sending, contextlib.suppress(OSError):
-                    connection.send(elapsed)
-                break
+        if _is_preparing(sys._current_frames()[solver_thread]):
+            with sending, contextlib.suppress(OSError):
+                connection.send(elapsed)
     os.killpg(0, signal.SIGKILL)
+
+
+def wait_for_imports() -> None:
+    """Give the other threads of this process a few seconds to finish importing or compiling."""
+    deadline, own = time.monotonic() + _LONGEST_WAIT, threading.get_ident()
+    while time.monotonic() < deadline and any(
+        _is_preparing(frame) for thread, frame in sys._current_frames().items() if thread != own
+    ):
+        time.sleep(0.01)
+
+
+def _is_preparing(top: FrameType) -> bool:
+    """Whether a thread is importing or compiling, and not waiting for a lock or for other threads."""
+    if top.f_code.co_name in ("acquire", "wait", "_wait_for_tstate_lock", "join"):
+        return False
+    for frame, _ in traceback.walk_stack(top):
+        if frame.f_code is serve.__code__:  # the frames beyond are those of the parent
+            return False
+        if any(part in frame.f_code.co_filename for part in _PREPARING):
+            return True
+    return False
