@@ -26,7 +26,7 @@ _LOSSES = {
 }
 _MISTAKES = {
     "0": "which drops the penalty",
-    "0.5": "as when a gradient lacks its 2 or a threshold is halved twice",
+    "0.5": "as when a threshold is halved twice",
     "mean(s)": "as when the sample weights are normalised to sum to n",
     "1/mean(w)": "as when the penalty weights are normalised, which glmnet does",
     "1/n": "as when lam is divided by n once too often",

@@ -46,7 +46,7 @@ class Explanation:
     def match(self, point: Point) -> "Match | None":
         """How `point` does on the altered problem, or None where there is no such problem."""
         changed = _changed(point, self.changes)
-        return changed and self._finish(point, changed)
+        return None if changed is None else self._finish(point, changed)
 
     def _finish(self, point: Point, changed: Point) -> "Match | None":
         problem, factor, ridge = changed.problem, 1.0, 0.0

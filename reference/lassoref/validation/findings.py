@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from lassoref.validation.checking import (
-    as_sentence,
     clause,
     is_at_a_local_minimum,
     not_converged,
@@ -103,7 +102,7 @@ def _explained(rule: Rule, bench: Bench) -> _Fault:
     causes = {cause.code: cause for match in matches[::-1] for cause in match.causes(remark)[::-1]}
     fault = _Fault(list(rule.members), example, list(causes.values())[::-1])
     if not explanation.codes:
-        fault.notes.append(as_sentence(matches[0].sentence))
+        fault.notes.append(f"T{matches[0].sentence[1:]}.")
     if example.flaw == "infeasible":
         fault.causes.append(_own_cause(example))
     return fault

@@ -189,5 +189,5 @@ def _weighted(problem: Problem) -> tuple[Floats, Floats, Floats]:
     return root[:, None] * X, root[:, None] * A, root * b
 
 
-def _least_squares(A: Floats, y: Floats) -> Floats:
+def _least_squares(A: Floats, y: Floats) -> Any:
     return np.linalg.lstsq(A, y, rcond=1e-10)[0] if A.size else np.zeros(0)

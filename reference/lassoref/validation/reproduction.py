@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Problem
+from lassoref.problems import MDLasso, Problem
 from lassoref.problems.inputs import is_sparse
 from lassoref.validation.traits import order_of
 
@@ -36,7 +36,9 @@ def reproduction(
         lines.append(f"# {remark}")
     again = _call(solver)
     if answer is None:
-        return "\n".join([*lines, "# To see it:", f"# {again}", "print(lr.solve(problem))", ""])
+        # An MD-Lasso's minimum may not be isolated, and then `solve` raises.
+        shown = "print(problem)" if isinstance(problem, MDLasso) else "print(lr.solve(problem))"
+        return "\n".join([*lines, "# To see it:", f"# {again}", shown, ""])
     options = (f", rtol={rtol!r}" if rtol != 1e-6 else "") + (f", scope={scope!r}" if scope else "")
     lines += ["# What the solver returned. To ask it again:", f"# {again}", f"answer = {_source(answer)}"]
     return "\n".join([*lines, f"verdict = lr.check(problem, answer{options})", "print(verdict)", ""])

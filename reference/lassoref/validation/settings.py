@@ -26,7 +26,7 @@ class Settings:
     rtol: float = 1e-6
     cases: int | None = None
     skip: tuple[str, ...] = ()
-    timeout: float = 10.0
+    timeout: float = 20.0
     scope: str | None = None
     isolate: bool = True
 

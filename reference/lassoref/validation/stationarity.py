@@ -127,8 +127,8 @@ class Point:
             lengths = norm.sizes(target)
             kept = np.maximum(lengths - lam * norm.weights / bound, 0)
             step = target * (kept / np.where(lengths > 0, lengths, 1))[norm.block_of] - self.coef
-            gains = np.bincount(norm.block_of, (self.pull - bound[norm.block_of] * step / 2) * step)
-            gains += lam * norm.weights * (norm.sizes(self.coef) - kept)
+            by_loss = np.bincount(norm.block_of, (self.pull - bound[norm.block_of] * step / 2) * step)
+            gains = by_loss + lam * norm.weights * (norm.sizes(self.coef) - kept)
         gain = float(np.fmax.reduce(gains, initial=0.0))
         if problem.fit_intercept:
             gain = max(gain, (self.curvature @ self.residual) ** 2 / (2 * self.curvature.sum()))
