@@ -5,15 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from flint import fmpq
 
-from lassoref.certificates.arithmetic import exact, nearest
+from lassoref.certificates.arithmetic import exact, exacts, nearest
 from lassoref.certificates.errors import NotProved
 from lassoref.certificates.md_balls import design
 from lassoref.problems import MDLasso
 from lassoref.problems.inputs import Floats
 
 MAX_COLUMNS = 64
-MAX_WORK = 10**11  # nodes × cost of a node: the most that a search, or a file, can ask for
+MAX_WORK = 2 * 10**11  # nodes × cost of a node: the most that a search, or a file, can ask for
 _WORK_AT_ONCE = 2 * 10**7  # Python sees Ctrl-C between such runs
 _MAX_DEPTH = 4096
 
@@ -95,7 +96,7 @@ class _UnitProblem:
 
     @np.errstate(all="ignore")
     def first_box(self, level: float) -> Floats:
-        """It holds a lowest point, if any is below `level`: the best intercept is within the range of y − Xβ."""
+        """It holds a point below `level` if there is one: the best intercept is in the range of y − Xβ."""
         from lassoref.certificates.md_bounds import LARGEST
 
         steepest = np.abs(self.A[: len(self.columns)]).max(axis=0, initial=0.0)
@@ -117,11 +118,11 @@ class _UnitProblem:
 
 
 def _distinct_columns(problem: MDLasso, X: Floats) -> list[int]:
-    """Without those that no minimum needs: zero, constant beside an intercept, or ± a column no dearer."""
-    kept: list[int] = []
-    for j in np.argsort(problem.norm.weights, kind="stable").tolist():
-        column = X[:, j]
-        idle = (column == (column[0] if problem.fit_intercept else 0)).all()
-        if not idle and not any(np.array_equal(sign * column, X[:, k]) for k in kept for sign in (1, -1)):
-            kept.append(j)
-    return sorted(kept)
+    """The cheapest of each set of exact multiples. An intercept absorbs a constant in any column."""
+    cheapest: dict[tuple[fmpq, ...], tuple[fmpq, int]] = {}
+    for j, weight in enumerate(exacts(problem.norm.weights)):
+        column = exacts(X[:, j]) - exact(X[0, j] * problem.fit_intercept)
+        if pivot := next(filter(None, column), None):
+            direction, offer = tuple(column / pivot), (weight / abs(pivot), j)
+            cheapest[direction] = min(offer, cheapest.get(direction, offer))
+    return sorted(j for _, j in cheapest.values())

@@ -132,8 +132,13 @@ def _is_tied(expansion: Expansion, penalty: fmpq, box: Box, inside: Evaluation) 
     unknown = sum(abs(costs[~signed]), fmpq(0))  # where the minimiser may sit on a kink
     dependent = not any(expansion.remainder != 0)
     rest = sum(objects(map(arb, expansion.remainder)) * inside.pull)
-    rises = {sign: penalty - unknown - sign * known for sign in (1, -1)}
-    for sign, rise in rises.items():
-        if not (rise >= 0 if dependent else arb(rise) - sign * rest > 0):
+    slope = rest - sum(objects(map(arb, expansion.mixture)) * inside.gradient)
+    tied = False
+    for sign in (1, -1):
+        rise = penalty - unknown - sign * known
+        if sign * slope < arb(penalty) or arb(rise) > sign * rest:
+            continue
+        if not (dependent and rise == 0):
             raise MayDescend(expansion, sign)
-    return dependent and 0 in rises.values()
+        tied = True
+    return tied

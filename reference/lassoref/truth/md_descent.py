@@ -31,7 +31,7 @@ class Scaled:
             self.y_centre, weights = float(median(y)), np.append(weights, 0.0)
             (X, self.x_centre), y = _centred_with_ones(X), y - self.y_centre
         self.y_exponent = int(np.frexp(median(np.abs(y[y != 0])) if y.any() else math.sqrt(problem.c))[1])
-        x_exponents = np.clip(np.frexp(column_peaks(X))[1], -1000, 1000)
+        x_exponents = _typical_exponents(X)
         scales = np.ldexp(1.0, -x_exponents)
         self.Z = sparse.csc_array(X.multiply(scales)) if is_sparse(X) else np.asfortranarray(X * scales)
         self.exponents = x_exponents - self.y_exponent  # z = coef·2^exponents
@@ -155,7 +155,7 @@ class WeightedLasso:
         wanted = wanted[np.argsort(-rank[wanted], kind="stable")][: 2 * len(self.pi)]
         A = self.root[:, None] * self.scaled.columns(wanted)
         Q, R = qr(A, mode="economic", check_finite=False)
-        if len(wanted) <= len(A) and (np.abs(R.diagonal()) > _DEPENDENT * np.linalg.norm(A, axis=0)).all():
+        if len(wanted) <= len(A) and _stands_out(np.abs(R.diagonal()), A).all():
             return wanted, Q, R
         kept, Q, R = [], Q[:, :0], R[:0, :0]
         for j, column in zip(wanted, A.T, strict=True):
@@ -168,6 +168,18 @@ class WeightedLasso:
 def median(values: Floats) -> Any:
     """The upper median down the rows: an entry of the data, so that no sum overflows or rounds."""
     return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
+
+
+def _typical_exponents(X: Matrix) -> Indices:
+    """Of each column's nonzero entries. A gross one must not set the scale, unless it would overflow."""
+    if is_sparse(X):
+        exponents = X.copy()
+        exponents.data = np.frexp(X.data)[1] * 1.0
+    else:
+        exponents = np.frexp(X)[1]
+    ones = np.ones(X.shape[0])
+    means = (ones @ exponents) / np.maximum(ones @ (X != 0), 1)
+    return np.clip(np.maximum(means.astype(np.intp), np.frexp(column_peaks(X))[1] - 300), -1000, 1000)
 
 
 def _centred_with_ones(X: Matrix) -> tuple[Matrix, Floats]:
@@ -199,7 +211,12 @@ def _solve(R: Floats, b: Floats, transposed: bool = False) -> Floats:
 
 
 def _is_independent(column: Floats, Q: Floats) -> bool:
-    return bool(np.linalg.norm(column - Q @ (Q.T @ column)) > _DEPENDENT * np.linalg.norm(column) > 1e-140)
+    return bool(_stands_out(np.linalg.norm(column - Q @ (Q.T @ column)), column))
+
+
+def _stands_out(distances: Any, columns: Floats) -> Any:
+    """The constant rules out a column that only weightless rows see, on which a step would be all noise."""
+    return distances > _DEPENDENT * np.linalg.norm(columns, axis=0) + 1e-12
 
 
 def _with(column: Floats, Q: Floats, R: Floats) -> tuple[Floats, Floats]:

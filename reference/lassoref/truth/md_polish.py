@@ -3,6 +3,7 @@
 Floats cannot see a row of weight exp(−10⁶), yet such a row can decide whether a point is a minimum.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -77,7 +78,7 @@ def _resume(scaled: Scaled, before: Box, after: Box) -> Box:
     old, new = (_scaled(scaled, box) for box in (before, after))
     if scaled.value(new) < scaled.value(old) * (1 - 1e-6):
         z, active = scaled.descend(new)
-        if scaled.value(z) <= scaled.value(new) * (1 + 1e-12) and len(active) >= len(after.columns):
+        if scaled.value(z) <= scaled.value(new) * (1 + 1e-12):
             return _unscaled(scaled, z, active)
     return after
 
@@ -160,41 +161,34 @@ def _enter(problem: MDLasso, box: Box, slope: MayDescend) -> Box:
     )
     loss = BallLoss(problem, box.columns)
     slopes, line = box.signs * loss.penalties, sign * np.append(-expansion.mixture, objects([1]))
-    cost, line, change = (
-        arb(sum(slopes * line)),
-        objects(map(arb, line)),
-        objects(map(arb, sign * expansion.remainder)),
-    )
+    cost, direction = arb(sum(slopes * line)), _middles(objects(map(arb, line)))
+    change = objects(map(arb, sign * expansion.remainder))  # in the fitted values, for a step of 1
     for count in range(8):
         here = loss.at(box.centre)
-        weight = sum(here.pi * change * change)
-        step = ((sum(change * here.pull) - cost) / weight).mid() if weight > 0 else None
-        pulls = change * here.pull
-        if (
-            count == 0
-            and step is not None
-            and (weight * loss.c + sum(pulls) * sum(pulls) < sum(pulls * change * here.r))
-        ):
-            # Even with no slope the line curves downwards, so the heaviest row that moves is given a push.
-            mover = max(np.flatnonzero(expansion.remainder != 0), key=lambda i: here.pi[i].mid())
-            step = step.max((loss.c.sqrt() / (16 * abs(change[mover]))).mid())
-        if step is not None and not step > 0:
-            break
-        centre, blocker = _advance(box, slopes, _middles(line), step)
+        weight, pulls = sum(here.pi * change * change), here.pull * change
+        step = ((sum(pulls) - cost) / weight).mid() if weight > 0 else arb("inf")
+        if count == 0:
+            if weight * loss.c + sum(pulls) * sum(pulls) < sum(pulls * change * here.r):
+                # Even with no slope the line curves downwards, so its heaviest row is given a push.
+                mover = max(np.flatnonzero(expansion.remainder != 0), key=lambda i: here.pi[i].mid())
+                step = max(step, (loss.c.sqrt() / (16 * abs(change[mover]))).mid())
+            if not step > 0:
+                break
+        centre, blocker = _advance(box, slopes, direction if step > 0 else -direction, abs(step))
         box = replace(box, centre=centre)
         if blocker is not None:
             return _without(box, blocker)
     return box
 
 
-def _advance(box: Box, slopes: Numbers, direction: Numbers, limit: arb | None) -> tuple[Numbers, int | None]:
+def _advance(box: Box, slopes: Numbers, direction: Numbers, limit: arb) -> tuple[Numbers, int | None]:
     """Go `limit` times `direction`, or stop where a penalised entry reaches zero, and say which."""
     blocker = None
     for j in np.flatnonzero(slopes * direction < 0):
         distance = abs(box.centre[j] / direction[j]).mid()
-        if limit is None or distance < limit:
+        if distance < limit:
             blocker, limit = int(j), distance
-    centre = box.centre if limit is None else _middles(box.centre + limit * direction)
+    centre = _middles(box.centre + limit * direction) if limit < math.inf else box.centre.copy()
     centre[slopes * centre < 0] = arb(0)
     if blocker is not None:
         centre[blocker] = arb(0)

@@ -19,7 +19,7 @@ from lassoref.problems.inputs import Floats, Indices
 from lassoref.truth import md_solve, md_starts
 from lassoref.truth.md_descent import Scaled
 from lassoref.truth.md_polish import Stalled, settle
-from lassoref.validation.judge import _decide, _least_rtol
+from lassoref.validation.judge import decide, least_rtol
 from lassoref.validation.verdict import Verdict
 
 _BITS = 320
@@ -139,7 +139,7 @@ class _Rule:
             (self.value[0] - optimum[1], self.value[1] - optimum[0]),
             allowance.at(self.verdict.rtol),
         )
-        status, reason = _decide(excess, allowed, True)
+        status, reason = decide(excess, allowed, True)
         return replace(
             self.verdict,
             status=status,
@@ -148,7 +148,7 @@ class _Rule:
             excess=nearest(excess[0]),
             allowance=nearest(allowed[0]),
             share=nearest(excess[0] / self.null) if self.null else math.nan,
-            passing_rtol=_least_rtol(excess[1], allowance),
+            passing_rtol=least_rtol(excess[1], allowance),
         )
 
     def _measure(self, columns: Indices, values: Numbers) -> tuple[Interval, float]:
