@@ -131,9 +131,12 @@ class State:
 
     block: Block
     point: Floats
+    updated_residual: Floats | None = None  # if given, that of the point before it was rounded
 
     @cached_property
     def residual(self) -> Floats:
+        if self.updated_residual is not None:
+            return self.updated_residual
         return self.block.y - self.block.X @ self.point
 
     @cached_property

@@ -6,6 +6,8 @@ from lassoref.fast.md_block import State
 from lassoref.fast.md_curvature import Spectrum, convex_step
 from lassoref.problems.inputs import Floats
 
+_FAINT = 1e-9  # a slope below this share of the penalty is of no consequence
+_MOST_ENTERED = 8
 _PATIENCE = 3  # steps in a row that may gain nothing beyond rounding
 
 
@@ -28,13 +30,44 @@ def newton(state: State, tol: float) -> tuple[State, float, bool]:
         gain = -float(state.slope[face] @ step) / 2
         promise = 0.0 if gain <= state.noise else gain / max(state.value, gain)
         if idle == _PATIENCE or max(promise, state.violations[face].max()) <= tol:
-            break
+            return _sharpen(state, step, tol), promise, convex
         better = _search(state, step)
         if better is state:
             break
         gained = better.value < state.value - state.noise or len(better.face) < len(face)
         state, idle = better, 0 if gained else idle + 1
     return state, promise, convex
+
+
+def enter(state: State, tol: float) -> State | None:
+    """A lower point with one more coefficient, whose pull was too faint for coordinate descent."""
+    waiting = np.flatnonzero((state.point == 0) & (np.abs(state.slope) > _FAINT * state.block.penalty))
+    waiting = waiting[state.block.penalty[waiting] > 0]
+    for column in waiting[np.argsort(-np.abs(state.slope[waiting]))][:_MOST_ENTERED]:
+        trial = newton(state.moved(np.array([column]), -1e-300 * np.sign(state.slope[[column]])), tol)[0]
+        if trial.value + trial.noise < state.value - state.noise:
+            return trial
+    return None
+
+
+def _sharpen(state: State, step: Floats, tol: float) -> State:
+    """Take a last, tiny step in the residual itself, where it is not rounded away.
+
+    On columns with a large common part, an ulp in a coefficient shifts every gradient by more than the
+    penalty, which hides the columns that should enter.
+    """
+    block, face = state.block, state.face
+    if np.abs(state.slope[face]).max() <= _FAINT * block.penalty.min(where=block.penalty > 0, initial=np.inf):
+        return state
+    change = block.X[:, face] @ step
+    slack = 4 * max(tol * state.value, state.noise)
+    if (
+        not state.pi * change @ change <= slack
+        or _reach(state.point[face], step, block.penalty[face]).min() <= 1
+    ):
+        return state
+    sharper = State(block, state.moved(face, step).point, state.residual - change)
+    return sharper if abs(sharper.value - state.value) <= slack else state
 
 
 def _reach(point: Floats, step: Floats, penalty: Floats) -> Floats:

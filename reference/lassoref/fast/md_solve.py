@@ -10,7 +10,7 @@ from lassoref.fast.md_block import Block, State, weighted_median
 from lassoref.fast.md_curvature import TooLarge
 from lassoref.fast.md_escape import TIE, escape
 from lassoref.fast.md_gradient import gradient_descent
-from lassoref.fast.md_newton import newton
+from lassoref.fast.md_newton import enter, newton
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.problems import MDLasso
 from lassoref.problems.answers import read_start
@@ -99,7 +99,7 @@ def _minimise(problem: MDLasso, coef: Floats, intercept: float, tol: float) -> t
             lowest = min(lowest, state.value)
             if gap > tol and idle < _PATIENCE:
                 continue
-            lower = escape(state, convex)
+            lower = enter(state, tol) or escape(state, convex)
         except TooLarge:
             reason = f"with {len(state.face)} coefficients in play it cannot rule out a saddle; raise lam"
             return state, float(state.violations.max()), reason
