@@ -14,8 +14,8 @@ ZERO = Fraction(0)
 
 
 def fractions(array):
-    array = np.asarray(array.toarray() if hasattr(array, "toarray") else array, float)
-    return np.array([Fraction(value) for value in array.flat], object).reshape(array.shape)
+    array = np.asarray(array.toarray() if hasattr(array, "toarray") else array)
+    return np.array([Fraction(value) for value in array.ravel().tolist()], object).reshape(array.shape)
 
 
 def affine_solutions(A, b):
@@ -51,10 +51,13 @@ def minimise(Q, c, flat):
 
 
 class Oracle:
-    """`.coef`, `.intercept` and `.value` of a Lasso, LassoBall or Ridge, exactly; and `.unique`."""
+    """`.coef`, `.intercept` and `.value` of a Lasso, LassoBall or Ridge, exactly; and `.unique`.
 
-    def __init__(self, problem):
-        self.kind = type(problem).__name__
+    `patterns` restricts the search to those sign patterns, and the caller must then ask `is_optimal`.
+    """
+
+    def __init__(self, problem, patterns=None, kind=None):
+        self.kind, self.patterns = kind or type(problem).__name__, patterns
         X, y = fractions(problem.X), fractions(problem.y)
         n, p = X.shape
         s = fractions(np.ones(n) if problem.sample_weight is None else problem.sample_weight)
@@ -68,6 +71,13 @@ class Oracle:
 
     def loss(self, coef):
         return self.yy - 2 * self.b @ coef + coef @ self.G @ coef
+
+    def is_optimal(self):
+        """The KKT conditions of a Lasso or LassoBall."""
+        pulls, norm = 2 * (self.b - self.G @ self.coef), self.w @ abs(self.coef)
+        level = max([ZERO, *(abs(pull) / w for pull, w in zip(pulls, self.w, strict=True) if w)])
+        lam = self.strength if self.kind == "Lasso" else level * (norm == self.strength)
+        return all(abs(pulls) <= lam * self.w) and pulls @ self.coef == lam * norm
 
     def _ridge(self):
         W, identity, zero = np.diag(self.w), np.diag(self.w * 0 + 1), self.w * 0
@@ -90,7 +100,8 @@ class Oracle:
         is_ball = self.kind == "LassoBall"
         lam = ZERO if is_ball else self.strength
         found = []
-        for signs in map(np.array, product(*[(0, 1, -1) if weight else (0,) for weight in self.w])):
+        every = product(*[(0, 1, -1) if weight else (0,) for weight in self.w])
+        for signs in map(np.array, self.patterns or every):
             on = np.flatnonzero((signs != 0) | (self.w == 0))
             for coef, freedom in self._face_points(on, (self.w * signs.astype(object))[on], lam):
                 if all((coef[j] > 0) - (coef[j] < 0) == signs[j] for j in np.flatnonzero(signs)):
