@@ -9,7 +9,6 @@ import math
 import numpy as np
 from scipy.linalg import lapack
 
-from lassoref.fast.kernels import kernel
 from lassoref.fast.vectors import (
     add,
     clear,
@@ -21,9 +20,10 @@ from lassoref.fast.vectors import (
     solve_upper,
 )
 from lassoref.fast.working_set import copy_submatrix
+from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
-_BATCH = 24  # most columns that enter between two updates of the correlations
+BATCH = 24  # most columns that enter between two updates of the correlations
 _WORK = 1e9  # operations between chances for Ctrl-C
 
 
@@ -58,18 +58,18 @@ def pivot(
     signs, scratch = np.sign(b), np.empty((7, width))
     state = np.array([size, mu, 0.0, math.inf])  # size, multiplier, rounds, the last miss
     while True:
-        if len(factor) < min(size + _BATCH, width):
-            room = min(size + size // 4 + 2 * _BATCH, width)
+        if len(factor) < min(size + BATCH, width):
+            room = min(size + size // 4 + 2 * BATCH, width)
             factor, old = np.empty((room, room)), factor
             factor[:size, :size] = old[:size, :size]
         settings = float(mu), float(radius), float(target), damping, positive
-        if _pivot(gram, c, b, weights, factor, active, signs, state, scratch, settings):
+        if advance(gram, c, b, weights, factor, active, signs, state, scratch, settings):
             return float(state[1])
         size = int(state[0])
 
 
 @kernel(reorder=True)
-def _pivot(
+def advance(
     gram: Floats,
     c: Floats,
     b: Floats,
@@ -85,13 +85,13 @@ def _pivot(
     floor, radius, target, damping, positive = settings
     size, mu, moved, excess, column = int(state[0]), state[1], scratch[0], scratch[1], scratch[2]
     work = 0.0
-    while work < _WORK and min(size + _BATCH, len(b)) <= len(R):
+    while work < _WORK and min(size + BATCH, len(b)) <= len(R):
         before = size
         size, mu, settled = _settle(c, b, weights, R, active, signs, size, mu, floor, radius, scratch)
         for j in range(len(b)):
             if moved[j] != 0:
-                add(-moved[j], gram[j], c)
-        work += (before - size + _BATCH) * size * size
+                add(-moved[j], gram[j, : len(c)], c)
+        work += (before - size + BATCH) * size * size
         state[0], state[1] = size, mu
         if not settled:
             return False
@@ -103,7 +103,7 @@ def _pivot(
             if signs[j] != 0:
                 miss = max(miss, abs(c[j] - signs[j] * bound) / bound)
         entered, least = 0, max(target, 2 * miss)
-        while entered < min(_BATCH, 4 + size // 8):
+        while entered < min(BATCH, 4 + size // 8):
             best, largest = -1, least
             for j in range(len(b)):
                 if excess[j] > largest:

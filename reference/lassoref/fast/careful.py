@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lassoref.fast.dual import affordable, certify
+from lassoref.fast.dual import System, affordable, certify
 from lassoref.fast.group_newton import StableModel, newton
 from lassoref.fast.homotopy import follow
 from lassoref.fast.reduction import EPS, Reduction, split_by_rank
@@ -30,12 +30,17 @@ def solve_carefully(data: Scaled) -> Iterator[Estimate]:
         if not np.isfinite(coef).all():
             continue
         norm = data.norm.value(coef) if data.is_ball else 0.0
-        if norm and (norm > data.strength or (mu > 0 and norm > (1 - 1e-3) * data.strength)):
-            yield certify(data, np.where(routes.penalised, coef * (data.strength / norm), coef), mu)
-            # Rounding in the norm can cost more than a tiny loss allows; the pass rule lets the norm give way.
-            stretch = data.strength / norm * (1 + min(16 * EPS, data.tol / 2))
-            coef = np.where(routes.penalised, coef * stretch, coef)
-        yield certify(data, coef, mu)
+        stretches = [1.0] if norm <= data.strength else []
+        if norm > 0.999 * data.strength and norm > 0:
+            # Rounding in the norm can cost more than a tiny loss allows. The pass rule lets the norm give way.
+            stretches += [data.strength / norm, data.strength / norm * (1 + min(16 * EPS, data.tol / 2))]
+        for stretch in stretches:
+            stretched = np.where(routes.penalised, coef * stretch, coef)
+            yield certify(
+                data, System(data, data.free).polish(stretched) if len(data.free) else stretched, mu
+            )
+        if not data.is_ball and not data.strength and affordable(data, data.p):
+            yield certify(data, System(data, np.arange(data.p)).polish(coef), mu)
     yield certify(data, np.zeros(data.p), 0.0)._replace(allowed=0.0)
 
 
@@ -73,18 +78,28 @@ class _Routes:
             yield self._restore(self.columns, np.zeros(len(self.columns))), math.inf if data.is_ball else mu
             return
         whole = affordable(data, data.p)
-        if whole and (data.n > data.p if data.is_ball else not data.strength):
-            _, inverse, y = self._row_space
-            coef = self._restore(self.columns, inverse @ y)
-            if not data.is_ball or data.norm.value(coef) <= data.strength:
-                yield coef, 0.0
-            if not data.is_ball:
-                return
-        with suppress(np.linalg.LinAlgError, ArithmeticError):
-            if not data.is_ridge and not len(data.group_of):
-                yield self._lasso()
-            elif whole:
-                yield self._ridge() if data.is_ridge else self._groups()
+        unpenalised = whole and (data.is_ball or not data.strength)
+        # Where least squares has many answers, following the path to its end finds the one of least norm.
+        direct = unpenalised and (data.is_ridge or (data.n > len(self.columns) and self._has_full_rank()))
+        if direct:
+            yield from self._least_squares()
+        if data.strength or not direct:
+            with suppress(np.linalg.LinAlgError, ArithmeticError):
+                if not data.is_ridge and not len(data.group_of):
+                    yield self._lasso()
+                elif whole:
+                    yield self._ridge() if data.is_ridge else self._groups()
+        if unpenalised and not direct:
+            yield from self._least_squares()
+
+    def _has_full_rank(self) -> bool:
+        return len(self._row_space[2]) == len(self.columns)
+
+    def _least_squares(self) -> Iterator[tuple[Floats, float]]:
+        _, inverse, y = self._row_space
+        coef = self._restore(self.columns, inverse @ y)
+        if not self.data.is_ball or self.data.norm.value(coef) <= self.data.strength:
+            yield coef, 0.0
 
     @cached_property
     def _row_space(self) -> tuple[Floats, Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import config, types
 from numba.extending import intrinsic
 
-from lassoref.fast.kernels import helper, kernel
+from lassoref.kernels import helper, kernel
 from lassoref.problems.inputs import Floats, Indices, Matrix, read_only
 
 

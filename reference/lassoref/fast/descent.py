@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lassoref.fast.kernels import kernel
 from lassoref.fast.vectors import add, clear, copy, dot, lean, solve_lower, solve_upper
+from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
 _MEMORY = 6  # sweeps that an extrapolation combines
@@ -15,8 +15,9 @@ _MEMORY = 6  # sweeps that an extrapolation combines
 class Columns(NamedTuple):
     """What a step in b does to the state, which is one of three things.
 
-    With a Gram matrix it is the correlations. With dense columns it is the residual. With sparse columns it
-    is an unprojected residual followed by its coordinates along the basis that should be projected out.
+    With a Gram matrix it is the change in the correlations. With dense columns it is the change in the
+    residual. With sparse columns that is followed by its coordinates along the basis to be projected out.
+    Holding changes, beside exact first correlations, lets single-precision columns refine an answer.
     """
 
     dense: Floats
@@ -27,52 +28,57 @@ class Columns(NamedTuple):
     is_gram: bool
 
 
+class Stop(NamedTuple):
+    """When to stop. A miss is the share by which a correlation differs from what its bound μw asks."""
+
+    target: float  # at this miss,
+    reduction: float  # or at this share of the first sweep's,
+    budget: float  # or once it seems that more sweeps than this are still needed,
+    limit: int  # or after this many
+
+
 def descend(
     columns: Columns,
+    c: Floats,
     state: Floats,
     b: Floats,
     starts: Indices,
     bounds: Floats,
     curvature: Floats,
-    target: float,
-    budget: float,
-    limit: int,
-) -> tuple[float, int]:
-    """Sweep until no correlation misses its bound μw by more than the share `target`; return that share.
-
-    Stops after `limit` sweeps, or once it seems that more than `budget` others would be needed.
-    """
-    points, states = np.empty((2 * _MEMORY + 2, len(b))), np.empty((_MEMORY + 2, len(state)))
+    stop: Stop,
+) -> tuple[bool, int]:
+    """Whether the target was met, and the sweeps made. `c` holds the correlations where `state` is zero."""
+    points, states = np.empty((2 * _MEMORY + 2, len(b))), np.empty((_MEMORY + 2, len(state)), state.dtype)
     small = np.empty((2 * _MEMORY + 2, _MEMORY))
-    return _descend(
-        columns, state, b, starts, bounds, curvature, target, budget, limit, points, states, small
-    )
+    return _descend(columns, c, state, b, starts, bounds, curvature, stop, points, states, small)
 
 
 @kernel(reorder=True)
 def _descend(
     columns: Columns,
+    c: Floats,
     state: Floats,
     b: Floats,
     starts: Indices,
     bounds: Floats,
     curvature: Floats,
-    target: float,
-    budget: float,
-    limit: int,
+    stop: Stop,
     points: Floats,
     states: Floats,
     small: Floats,
-) -> tuple[float, int]:
+) -> tuple[bool, int]:
+    target, reduction, budget, limit = stop
     moves, trial, work = points[_MEMORY:], points[-1], points[-2]
     trial_state, mix = states[-1], small[-1]
     _fill_curvature(columns, starts, curvature, trial_state, trial, work)
     stored, sweeps, miss, earlier = 0, 0, math.inf, math.inf
     while sweeps < limit:
         slot = stored % _MEMORY
-        miss = _sweep(columns, state, b, starts, bounds, curvature, moves[slot], work)
+        miss = _sweep(columns, c, state, b, starts, bounds, curvature, moves[slot], work)
         sweeps += 1
-        if not miss > target:
+        if sweeps == 1:
+            target = max(target, reduction * miss)
+        if not miss > target or sweeps == limit:
             break
         if sweeps % 4 == 2:
             if sweeps > 2 and 4 * math.log(miss / target) > budget * max(math.log(earlier / miss), 0.05):
@@ -91,29 +97,20 @@ def _descend(
         for i in range(count):
             add(mix[i], points[i], trial)
             add(mix[i], states[i], trial_state)
-        if _is_better(columns, state, b, trial_state, trial, starts, bounds):
+        if _is_better(columns, c, state, b, trial_state, trial, starts, bounds):
             copy(trial, b)
             copy(trial_state, state)
-    if miss > target:  # an extrapolated point has no exact zeros
-        miss = _sweep(columns, state, b, starts, bounds, curvature, moves[0], work)
-    return miss, sweeps
+    return not miss > target, sweeps
 
 
-@lean(inline="always")
+@lean(forceinline=True)
 def _correlation(columns: Columns, state: Floats, j: int) -> float:
     if columns.is_gram:
         return state[j]
     if not len(columns.indptr):
         return dot(columns.dense[j], state)
-    return _sparse_correlation(columns.values, columns.rows, columns.indptr, columns.along_basis, state, j)
-
-
-@lean(forceinline=True)
-def _sparse_correlation(
-    values: Floats, rows: Indices, indptr: Indices, along: Floats, state: Floats, j: int
-) -> float:
-    total = 0.0
-    for k in range(np.uintp(indptr[j]), np.uintp(indptr[j + 1])):
+    values, rows, along, total = columns.values, columns.rows, columns.along_basis, 0.0
+    for k in range(np.uintp(columns.indptr[j]), np.uintp(columns.indptr[j + 1])):
         total += values[k] * state[rows[k]]
     for i in range(along.shape[1]):
         total -= along[j, i] * state[len(state) - along.shape[1] + i]
@@ -135,6 +132,7 @@ def _move(columns: Columns, state: Floats, j: int, step: float) -> None:
 @lean
 def _sweep(
     columns: Columns,
+    c: Floats,
     state: Floats,
     b: Floats,
     starts: Indices,
@@ -147,7 +145,7 @@ def _sweep(
     for g in range(len(bounds)):
         first, last, length = np.uintp(starts[g]), np.uintp(starts[g + 1]), 0.0
         for j in range(first, last):
-            work[j] = curvature[g] * b[j] + _correlation(columns, state, j)
+            work[j] = curvature[g] * b[j] + c[j] + _correlation(columns, state, j)
             length += work[j] * work[j]
         length = abs(work[first]) if last - first == 1 else math.sqrt(length)
         shrink = (length - bounds[g]) / (length * curvature[g]) if length > bounds[g] else 0.0
@@ -212,6 +210,7 @@ def _mixture(products: Floats, count: int, R: Floats, mix: Floats) -> bool:
 @lean
 def _is_better(
     columns: Columns,
+    c: Floats,
     state: Floats,
     b: Floats,
     trial_state: Floats,
@@ -220,6 +219,8 @@ def _is_better(
     bounds: Floats,
 ) -> bool:
     change = penalty = 0.0
+    for j in range(len(b)):
+        change -= 2 * (trial[j] - b[j]) * c[j]
     if columns.is_gram:
         for j in range(len(b)):
             change -= (trial[j] - b[j]) * (state[j] + trial_state[j])

@@ -27,15 +27,17 @@ def affordable(data: Scaled, columns: int) -> bool:
 class System:
     """The normal equations of the intercept and some columns, at their numerical rank."""
 
-    def __init__(self, data: Scaled, columns: Indices) -> None:
+    def __init__(self, data: Scaled, columns: Indices, bluntness: float = 1.0) -> None:
         self.data, self.columns = data, columns
-        self._inverse, self._means = np.empty((0, 0)), np.empty(0)
+        self._inverse, self._means, self._noise = np.empty((0, 0)), np.empty(0), np.empty(0)
         if len(columns):
             X = data.X if len(columns) == data.p else data.X[:, columns]
             reduced = Reduction(X, data.y, data.s, data.intercept, NO_INDICES)
             block, units = reduced.columns(slice(len(columns))), reduced.units[:-2]
             self._noise = reduced.column_noise[:-2] / units
-            self._inverse = split_by_rank(block, reduced.column_noise[:-2], null=False)[1] * units[:, None]
+            self._inverse = (
+                split_by_rank(block, bluntness * reduced.column_noise[:-2], null=False)[1] * units[:, None]
+            )
             self._means = reduced.means[:-2] / units
 
     def correct(self, theta: Floats, wanted: Floats) -> tuple[Floats, Floats]:
@@ -52,11 +54,21 @@ class System:
         self.unsettled = size
         return theta, c[0]
 
+    def polish(self, coef: Floats) -> Floats:
+        """Least squares in the system's columns, by iterative refinement from `coef`."""
+        for _ in range(2):
+            c, along_ones = self._correlate(_residual(self.data, coef)[0])
+            coef = coef + self._solve(c[0, self.columns], along_ones)[1]
+        return coef
+
     @cached_property
     def dependence(self) -> float:
         """How nearly the columns cancel along the directions left out, relative to their size there."""
         data, count = self.data, len(self.columns)
-        if self._inverse.shape[1] in (count, np.count_nonzero(data.s) - data.intercept):
+        if self._inverse.shape[1] in (
+            np.count_nonzero(self._noise),
+            np.count_nonzero(data.s) - data.intercept,
+        ):
             return 0.0
         coef = np.zeros(data.p)
         signs = np.random.default_rng(0).uniform(1, 2, count) * (-1.0) ** np.arange(count)
@@ -94,14 +106,20 @@ def shift_fit(data: Scaled, coef: Floats, intercept: float, total: Floats) -> No
         add_scaled(np.full(data.n, intercept), widen(np.ones(data.n)), total)
 
 
-def certify(data: Scaled, coef: Floats, mu: float) -> Estimate:
-    """`coef` with its best intercept and the least gap found. μ is lam/2, or a ball's multiplier over 2."""
+def _residual(data: Scaled, coef: Floats) -> tuple[Floats, float]:
+    """The residual at the best intercept, and that intercept."""
     residual, intercept = widen(data.y), 0.0
     shift_fit(data, -coef, 0.0, residual)
     if data.intercept:
         intercept = float(data.s @ residual[0]) / data.total
         intercept += float(data.s @ ((residual[0] - intercept) + residual[1])) / data.total
         shift_fit(data, np.zeros(data.p), -intercept, residual)
+    return residual, intercept
+
+
+def certify(data: Scaled, coef: Floats, mu: float) -> Estimate:
+    """`coef` with its best intercept and the least gap found. μ is lam/2, or a ball's multiplier over 2."""
+    residual, intercept = _residual(data, coef)
     penalty = 0.0 if data.is_ball or not data.strength else data.strength * data.norm.value(coef)
     objective = gap = float(data.s @ residual[0] ** 2) + penalty  # θ = 0 is always feasible
     # The pass rule forgives rounding in the minimiser's terms. Ours stand in for them, so only up to a point.
@@ -115,8 +133,10 @@ def certify(data: Scaled, coef: Floats, mu: float) -> Estimate:
 
 def _gaps(data: Scaled, coef: Floats, mu: float, residual: Floats, penalty: float) -> Iterator[float]:
     weights, everything = data.norm.column_weights, np.arange(data.p)
-    free_dependence = System(data, data.free).dependence if affordable(data, len(data.free)) else math.inf
-    if mu > 0 and free_dependence <= 4 * EPS:
+    free = System(data, data.free) if affordable(data, len(data.free)) else None
+    if free is None or free.dependence > 4 * EPS:
+        return
+    if mu > 0:
         if data.is_ridge:
             for stiffness in (0.0, 1e-8, math.inf):
                 chosen = np.flatnonzero(
@@ -125,7 +145,7 @@ def _gaps(data: Scaled, coef: Floats, mu: float, residual: Floats, penalty: floa
                 if affordable(data, len(chosen)):
                     yield _ridge_gap(System(data, chosen), coef, residual)
         else:
-            yield from _active_gaps(data, coef, mu, residual)
+            yield from _active_gaps(free, coef, mu, residual)
     if not affordable(data, data.p):
         return
     # No penalty or ball can bring the loss below that of least squares.
@@ -133,14 +153,16 @@ def _gaps(data: Scaled, coef: Floats, mu: float, residual: Floats, penalty: floa
     theta, c = system.correct(residual, np.zeros(data.p))
     if system.dependence <= (1e-24 if data.is_ball else 4 * EPS):
         yield _distance(system, residual, theta, 1.0) + penalty
-    elif data.is_ball and free_dependence <= 4 * EPS:
+    elif data.is_ball:
         yield _norm_gap(system, coef, residual, theta, c)
 
 
-def _active_gaps(data: Scaled, coef: Floats, mu: float, residual: Floats) -> Iterator[float]:
+def _active_gaps(free: System, coef: Floats, mu: float, residual: Floats) -> Iterator[float]:
     """From the active blocks, and then with any that their dual point leaves just past their bound."""
+    data, zeros = free.data, np.zeros(len(free.columns))
+    yield _norm_gap(free, coef, residual, *free.correct(residual, zeros))
     norm, directions = data.norm, coef.copy()
-    for _ in range(3):
+    for attempt in range(3):
         sizes = norm.sizes(directions)[norm.block_of]
         chosen = np.flatnonzero((sizes > 0) | (norm.column_weights == 0))
         if not affordable(data, len(chosen)):
@@ -151,6 +173,11 @@ def _active_gaps(data: Scaled, coef: Floats, mu: float, residual: Floats) -> Ite
         system = System(data, chosen)
         theta, c = system.correct(residual, wanted[chosen])
         yield _norm_gap(system, coef, residual, theta, c)
+        if (
+            not attempt
+        ):  # near copies would magnify the rounding in `wanted`, so try without their differences
+            blunt = System(data, chosen, bluntness=1e9).correct(residual, wanted[chosen])[0]
+            yield _norm_gap(free, coef, residual, *free.correct(blunt, zeros))
         late = (norm.sizes(c) > mu * norm.weights)[norm.block_of] & (sizes == 0) & (norm.column_weights > 0)
         if not late.any():
             return
@@ -158,7 +185,7 @@ def _active_gaps(data: Scaled, coef: Floats, mu: float, residual: Floats) -> Ite
 
 
 def _doubt(system: System, theta: Floats) -> Floats:
-    """The error of each correlation: rounding, and what is left of θ along the free columns."""
+    """The rounding error of each correlation."""
     data = system.data
     return data.lengths * (_FINE * math.sqrt(data.n * (data.s @ theta[0] ** 2)))
 

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from lassoref.fast.kernels import kernel
 from lassoref.fast.reduction import Reduction
 from lassoref.fast.vectors import (
     add,
@@ -25,6 +24,7 @@ from lassoref.fast.vectors import (
     rotate_entries,
     solve_upper,
 )
+from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
 _SAME = 1 - 2e-14  # events this close are simultaneous

@@ -12,7 +12,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from lassoref.fast.kernels import helper, kernel
+from lassoref.kernels import helper, kernel
 from lassoref.problems.inputs import Floats, Indices
 
 Columns = tuple[Floats, Indices, Indices]

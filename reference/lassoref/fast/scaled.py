@@ -117,7 +117,11 @@ class Scaled:
         return self.transposed @ (residual * self.root if self.weighted else residual)
 
     def residual(self, coef: Floats) -> Floats:
-        fitted = self.X @ coef
+        if self.is_dense and np.count_nonzero(coef) < (0.1 if self.memory.by_rows else 0.7) * self.p:
+            fitted = np.zeros(self.n)
+            storage.add_columns(self.memory, np.flatnonzero(coef), coef, fitted)
+        else:
+            fitted = self.X @ coef
         return self.project(self.target - (fitted * self.root if self.weighted else fitted))
 
     def complete(self, coef: Floats) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lassoref.fast import express
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.fast.ridge import solve_ridge
@@ -51,8 +52,8 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
             raise ValueError("the coefficients leave the range of float64: rescale X or y")
     if not best.converged:
         warnings.warn(
-            f"lassoref.fast.solve stopped at a duality gap of {gap:.3g} on an objective of {objective:.6g}, "
-            f"where tol={tol:g} allows {allowed:.3g}. Use a larger tol, or lassoref.solve for a proved answer.",
+            f"lassoref.fast.solve did not converge: the duality gap is {gap:.3g} on an objective of {objective:.6g}, "
+            f" where tol={tol:g} allows {allowed:.3g}. Use a larger tol, or lassoref.solve for a proved answer.",
             ConvergenceWarning,
             stacklevel=2,
         )
@@ -69,7 +70,10 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
         if data.is_ridge:
             yield solve_ridge(data, start)
         else:
-            if data.is_dense and data.n >= data.p and data.X.size >= _SINGLE_FROM:
+            if start is None and express.suits(data):
+                yield (rough := express.solve_express(data))
+                start = rough.coef
+            elif data.is_dense and data.n >= data.p and data.X.size >= _SINGLE_FROM:
                 yield (rough := solve_quickly(data, start, single=True))
                 start = rough.coef
             yield solve_quickly(data, start, single=False)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from lassoref.fast.kernels import kernel
 from lassoref.fast.vectors import add, dot
+from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices, Matrix, read_only
 
 _TILE = 128  # rows of a row-major X that are transposed at a time
@@ -92,6 +92,20 @@ def survey_sparse(
 
 
 @kernel(reorder=True)
+def add_columns(X: Dense, columns: Indices, coef: Floats, total: Floats) -> None:
+    """total += X·coef, reading only the given columns."""
+    if X.by_rows:
+        for i in range(len(total)):
+            row, value = X.flat[i * X.stride :], 0.0
+            for k in range(len(columns)):
+                value += row[np.uintp(columns[k])] * coef[np.uintp(columns[k])]
+            total[i] += value
+    else:
+        for j in columns:
+            add(coef[j], X.flat[j * X.stride : j * X.stride + len(total)], total)
+
+
+@kernel(reorder=True)
 def gather_dense(
     X: Dense, columns: Indices, shift: Floats, scale: Floats, root: Floats, basis: Floats, block: Floats
 ) -> None:
@@ -111,7 +125,7 @@ def gather_dense(
             for i in range(n):
                 target[i] = (source[i] - mean) * (factor * root[i])
         for row in range(len(basis)):
-            add(-dot(basis[row], target), basis[row], target)
+            add(-dot(target, basis[row]), basis[row], target)
 
 
 @kernel(reorder=True)

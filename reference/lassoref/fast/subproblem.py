@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from lassoref.fast.active_set import pivot
-from lassoref.fast.descent import descend
+from lassoref.fast.descent import Stop, descend
 from lassoref.fast.group_newton import GramModel, Model, RowModel, newton
 from lassoref.fast.working_set import WorkingSet
 from lassoref.problems.inputs import Floats
@@ -22,12 +22,12 @@ class Subproblem:
     def __init__(self, working: WorkingSet) -> None:
         self.working, self.data = working, working.data
         self.use_gram = False
-        self._residual: Floats | None = None
-        self._c: Floats | None = None
+        self._c = np.empty(0)
+        self._change: Floats | None = None  # of the residual, since `_c` was right
 
-    def begin(self, residual: Floats, c: Floats) -> None:
-        """Start from the working set's b, which has this residual and these correlations."""
-        self._residual, self._c = residual, c
+    def begin(self, c: Floats) -> None:
+        """Start from the working set's b, which has these correlations."""
+        self._c, self._change = c, None
 
     def penalised(self, mu: float, target: float) -> None:
         """Bring every correlation within the share `target` of what μ asks of it."""
@@ -46,7 +46,7 @@ class Subproblem:
                 target,
                 **self._damping(),
             )
-            self.use_gram, self._residual = True, None
+            self.use_gram = True
 
     def ball(self, radius: float, mu: float, floor: float, target: float, slack: float) -> float:
         """Find the μ ≥ floor whose answer has this norm, to within the share `slack`, from a guess."""
@@ -62,26 +62,20 @@ class Subproblem:
         if (norm := working.weights @ np.abs(b)) > radius:
             c += working.gram() @ b * (1 - radius / norm)
             b *= radius / norm
-        self._residual = None
         return pivot(working.gram(), c, b, working.weights, floor, target, radius=radius, **self._damping())
 
     def _damping(self) -> dict:
         return {"damping": 1e-6 if self.working.single else 1e-12}
 
     def _correlations(self) -> Floats:
-        if self._c is None:
-            self._c = self.working.correlate(self._current_residual())
+        if self._change is not None:
+            self._c, self._change = self._c + self.working.correlate(self._change), None
         return self._c
-
-    def _current_residual(self) -> Floats:
-        if self._residual is None:
-            self._residual = self.working.residual()
-        return self._residual
 
     def _column_sweep_cost(self) -> float:
         n, size = self.data.n, len(self.working.b)
         if self.data.is_dense:
-            return 2 * _STREAMED * size * (n + 100)
+            return (1 if self.working.single else 2) * _STREAMED * size * (n + 100)
         return _SCATTERED * (2 * len(self.working.as_columns().values) + 20 * size + 2 * n)
 
     def _gram_cost(self) -> float:
@@ -92,7 +86,7 @@ class Subproblem:
         if self.data.is_dense:
             return entries * (_BLOCKED * self.data.n * (0.5 if self.working.single else 1) + 1)
         filled = len(self.working.as_columns().values) / (size * self.data.n)
-        return entries * (3 + 10 * filled * filled * self.data.n) + 300 * _CALL
+        return entries * (4 + 20 * filled * filled * self.data.n) + 600 * _CALL
 
     def _by_rows(self) -> bool:
         """Whether Newton's systems should be as large as the rows, not as the active columns."""
@@ -104,8 +98,8 @@ class Subproblem:
         size = len(self.working.b)
         if size > _LARGEST_GRAM or (self.working.grouped and size > 1.5 * self.data.n):
             return False
-        if not self.data.is_dense and _STREAMED * size * size > self._column_sweep_cost():
-            return False
+        if not self.data.is_dense:
+            return self.use_gram and _STREAMED * size * size < self._column_sweep_cost()
         return self.use_gram or self._gram_cost() < 12 * self._column_sweep_cost()
 
     def _finish_cost(self, has_gram: bool) -> float:
@@ -120,27 +114,28 @@ class Subproblem:
     def _descend(self, mu: float, target: float) -> bool:
         """True if there is nothing for a second-order method to do."""
         working, on_gram = self.working, self._wants_gram()
-        size, n = len(working.b), self.data.n
+        size, c = len(working.b), self._correlations()
         if on_gram:
-            columns, state, cost = working.as_gram(), self._correlations(), _STREAMED * size * (size + 200)
+            columns, cost, state = working.as_gram(), _STREAMED * size * (size + 200), np.zeros(size)
         else:
             columns, cost = working.as_columns(), self._column_sweep_cost()
-            state = np.concatenate([self._current_residual(), np.zeros(columns.along_basis.shape[1])])
+            state = np.zeros(self.data.n + columns.along_basis.shape[1], columns.dense.dtype)
         budget = self._finish_cost(on_gram) / cost
         allowed, bounds = min(1.5 * budget + 2, 20000), mu * working.weights
         while True:
             limit = int(min(allowed, _SLICE / cost + 10))
-            miss, sweeps = descend(
-                columns, state, working.b, working.starts, bounds, working.curvature, target, budget, limit
+            stop = Stop(target, 3e-6 if working.single and not on_gram else 0.0, budget, limit)
+            met, sweeps = descend(
+                columns, c, state, working.b, working.starts, bounds, working.curvature, stop
             )
             allowed -= sweeps
-            if sweeps < limit or allowed < 1 or not miss > target:
+            if met or sweeps < limit or allowed < 1:
                 break
         if on_gram:
-            self._residual = None
+            c += state
         else:
-            self._residual, self._c = self.data.project(state[:n]), None
-        return not miss > target or budget == math.inf
+            self._change = state[: self.data.n]
+        return met or budget == math.inf
 
     def _newton(self, mu: float, target: float) -> None:
         working = self.working
@@ -153,7 +148,7 @@ class Subproblem:
         bounds = mu * working.weights
         with suppress(np.linalg.LinAlgError):  # the caller will see that the gap has stopped falling
             fit = newton(model, working.sizes() / bounds, working.starts, bounds, target)[1]
-            working.b, self._c, self._residual = fit.b, fit.c, None
+            working.b, self._c, self._change = fit.b, fit.c, None
 
 
 def find_multiplier(

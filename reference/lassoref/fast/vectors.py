@@ -6,7 +6,7 @@ Loops run from zero over slices, because Numba does not vectorise an index that 
 import math
 from functools import partial
 
-from lassoref.fast.kernels import helper
+from lassoref.kernels import helper
 from lassoref.problems.inputs import Floats
 
 # For helpers that allocate nothing: without reference counts, taking a slice is free.
@@ -16,7 +16,7 @@ lean = partial(helper, reorder=True, _nrt=False)
 @lean
 def dot(a: Floats, b: Floats) -> float:
     """Over the length of `a`."""
-    total = 0.0
+    total = b.dtype.type(0)
     for i in range(len(a)):
         total += a[i] * b[i]
     return total
@@ -25,8 +25,9 @@ def dot(a: Floats, b: Floats) -> float:
 @lean
 def add(factor: float, source: Floats, target: Floats) -> None:
     """target += factor·source, over the length of `source`."""
+    rounded = target.dtype.type(factor)
     for i in range(len(source)):
-        target[i] += factor * source[i]
+        target[i] += rounded * source[i]
 
 
 @lean

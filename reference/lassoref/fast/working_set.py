@@ -5,8 +5,8 @@ from scipy import sparse
 
 from lassoref.fast import storage
 from lassoref.fast.descent import Columns
-from lassoref.fast.kernels import kernel
 from lassoref.fast.scaled import NO_INDICES, Scaled, ranges
+from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
 _NO_MATRIX, _NO_VALUES, _NO_ROWS = np.empty((0, 0)), np.empty(0), np.empty(0, np.uint32)
@@ -109,17 +109,17 @@ class WorkingSet:
         coef[self.columns] = self.b * self.scale
         return coef
 
-    def residual(self) -> Floats:
+    def residual(self, rough: bool = False) -> Floats:
         data = self.data
+        if self.single and rough:
+            return data.project(data.target - self.b.astype(np.float32) @ self.rows)
         if self.single:
             return data.residual(self.coef())
         return data.project(data.target - (self.b @ self.rows if data.is_dense else self._matrix @ self.b))
 
     def correlate(self, residual: Floats) -> Floats:
         """The correlations of the rescaled columns with a residual."""
-        if self.single:
-            return self.data.correlate(residual)[self.columns] * self.scale
-        return self.rows @ residual if self.data.is_dense else self._transposed @ residual
+        return self.rows @ residual if self.data.is_dense else self._transposed @ self.data.project(residual)
 
     def as_columns(self) -> Columns:
         if self.data.is_dense:
@@ -132,6 +132,9 @@ class WorkingSet:
     def gram(self) -> Floats:
         size, old = len(self.columns), self.gram_size
         if old == size == len(self._gram):
+            return self._gram
+        if self.data.is_dense and not old:
+            self._gram, self._in_gram = np.asarray(self.rows @ self.rows.T, np.float64), np.arange(size)
             return self._gram
         if self.data.is_dense:
             new = self.rows[old:]

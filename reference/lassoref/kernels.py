@@ -69,7 +69,9 @@ def _sources(name: str) -> frozenset[bytes]:
     for value in list(vars(module).values()):
         home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None)
         if isinstance(home, str) and home != name and home.startswith(f"{__package__}."):
-            digests |= _sources(home)
+            near = home == __name__ or home.rpartition(".")[0] == module.__package__
+            if near or is_jitted(value) or inspect.ismodule(value):
+                digests |= _sources(home)
     return frozenset(digests)
 
 
