@@ -58,3 +58,22 @@ def awkward(seed, most_columns=8):
         x_unit, y_unit = 10.0 ** rng.choice([-100, -6, 0, 6, 100], 2)
         X, y, c, lam = X * x_unit, y * y_unit, c * y_unit**2, lam * x_unit * y_unit
     return lr.MDLasso(sparse.csr_array(X) if sometimes() else X, y, lam=lam, c=c, **keywords)
+
+
+def two_slopes(**keywords):
+    """Two rows lie near slope 0, where descent from zero ends, and five near slope 3, which is lower."""
+    x = np.array([2.0, -3.0, 1.0, -1.5, 2.0, 1.2, -2.5])
+    y = np.array([0.4, -0.5, 3.1, -4.4, 6.2, 3.5, -7.6])
+    return lr.MDLasso(x[:, None], y, **{"lam": 0.02, "c": 0.3} | keywords)
+
+
+def small_integers(seed):
+    """Exact ties, and rows of weight exp(−10⁶) that decide them."""
+    rng = np.random.default_rng(seed)
+    n, p = rng.integers(2, 12), rng.integers(1, 7)
+    X = rng.integers(-2, 3, (n, p)) * rng.choice([1, 1, 0.1])
+    y = rng.integers(-5, 6, n) * rng.choice([1, 0.1])
+    lam, c = rng.choice([0, 0.01, 0.25, 0.5, 1, 2]), rng.choice([1e-6, 1e-3, 0.01, 0.02, 0.1, 0.5, 1, 4])
+    intercept = bool(rng.random() < 0.4)
+    weights = rng.choice([0, 1, 1, 2], p) if rng.random() < 0.3 else None
+    return lr.MDLasso(X, y, lam=lam, c=c, fit_intercept=intercept, weights=weights)

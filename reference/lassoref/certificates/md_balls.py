@@ -109,7 +109,7 @@ class Evaluation:
 
 
 def whitening(H: arb_mat) -> tuple[arb_mat, Floats]:
-    """An exact T for which TᵀHT is close to a diagonal of ±1, and those signs, rising. This proves nothing."""
+    """An exact T with TᵀHT close to a diagonal of ±1, and those signs, rising. This proves nothing."""
     entries = to_array(H.mid())
     scale = objects(abs(entry).rsqrt().mid() if entry != 0 else arb(1) for entry in entries.diagonal())
     T, M = to_matrix(np.diag(scale), arb_mat), entries * scale * scale[:, None]

@@ -96,7 +96,7 @@ class _UnitProblem:
 
     @np.errstate(all="ignore")
     def first_box(self, level: float) -> Floats:
-        """It holds a point below `level` if there is one: the best intercept is in the range of y − Xβ."""
+        """It holds a point below `level` if any is: the best intercept is in the range of y − Xβ."""
         from lassoref.certificates.md_bounds import LARGEST
 
         steepest = np.abs(self.A[: len(self.columns)]).max(axis=0, initial=0.0)

@@ -13,7 +13,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from lassoref.certificates.arithmetic import TWO, Interval, ends, exact, nearest, objects, precision
-from lassoref.certificates.errors import NotProved, TooCoarse
+from lassoref.certificates.errors import NotProved, TooCoarse, Undecided
 from lassoref.certificates.md_balls import BallLoss, rational_ends
 from lassoref.certificates.md_global import search
 from lassoref.certificates.md_local import Box, Expansion, LocalMinimum, prove_local
@@ -36,16 +36,12 @@ class ProvedMinimum:
 
     candidate: MDSolution
     above_floor: Interval
-    flat_columns: list[int]
+    flat: Undecided | None  # why it is no solution
 
     @property
     def solution(self) -> MDSolution:
-        if self.flat_columns:
-            name = self.candidate.problem.name(self.flat_columns[0])
-            raise NotIsolated(
-                f"the minimum (objective {self.candidate.objective!r}) is not isolated: {name} is a linear "
-                "combination of other columns and can replace them at no cost; drop a column, or change its weight"
-            )
+        if self.flat:
+            raise self.flat
         return self.candidate
 
 
@@ -61,12 +57,10 @@ def prove_md(problem: MDLasso, witness: Witness) -> MDSolution:
         minimum = prove_minimum(
             problem, box, _read_float(witness, "objective"), BallLoss(problem, box.columns)
         )
-    try:
-        solution = minimum.solution
-    except NotIsolated as error:
-        raise NotProved(str(error)) from None
+    if minimum.flat:
+        raise NotProved(str(minimum.flat))
     if "level" not in witness:
-        return solution
+        return minimum.solution
 
     level, nodes = _read_float(witness, "level"), witness.get("nodes")
     if type(nodes) is not int:
@@ -107,14 +101,26 @@ def prove_minimum(problem: MDLasso, box: Box, objective: float, loss: BallLoss) 
     }
     # A tie through a coefficient that may be zero need not give a second minimiser.
     unsigned = ~(abs(box.centre) > box.radii) & (loss.penalties != 0)
-    unique = False if any(not any(tie.mixture[unsigned] != 0) for tie in local.ties) else None
+    sure_ties = [tie for tie in local.ties if not any(tie.mixture[unsigned] != 0)]
+    unique = False if sure_ties else None
     certificate = Certificate("local", bounds, rational_ends(value), witness)
     solution = MDSolution(
         problem, values[:-1], float(values[-1]), objective, unique, problem.lam, certificate, row_weights
     )
     low, high = rational_ends(local.inside.above_floor)
-    flat = [tie.column for tie in local.ties if np.count_nonzero(tie.mixture != 0) > 1]
-    return ProvedMinimum(solution, (max(low, fmpq(0)), high), flat)
+    return ProvedMinimum(solution, (max(low, fmpq(0)), high), _flatness(solution, sure_ties, local.ties))
+
+
+def _flatness(solution: MDSolution, sure_ties: list[Expansion], ties: list[Expansion]) -> Undecided | None:
+    for error, verb, found in ((NotIsolated, "is not", sure_ties), (Undecided, "may not be", ties)):
+        for tie in found:
+            if np.count_nonzero(tie.mixture != 0) > 1:
+                return error(
+                    f"the minimum (objective {solution.objective!r}) {verb} isolated: "
+                    f"{solution.problem.name(tie.column)} is a linear combination of other columns, and "
+                    "costs the same as they do; drop a column, or change its penalty weight"
+                )
+    return None
 
 
 def as_global(minimum: ProvedMinimum, level: float, nodes: int, lower: float) -> MDSolution:

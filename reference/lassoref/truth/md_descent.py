@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.linalg import qr, qr_delete, qr_insert
 from scipy.linalg.lapack import dtrtrs
 
+from lassoref.certificates.moments import MAX_SUPPORT, require_provable
 from lassoref.problems import MDLasso, MDLoss
 from lassoref.problems.columns import column_peaks, dense
 from lassoref.problems.inputs import Floats, Indices, Matrix, is_sparse
@@ -144,6 +145,7 @@ class WeightedLasso:
                 active, Q, R = fewer
             Q, R = _with(column, Q, R)
             active = np.append(active, j)
+            require_provable(len(active))
         return z, active
 
     def _independent(self, z: Floats) -> tuple[Indices, Floats, Floats]:
@@ -152,7 +154,7 @@ class WeightedLasso:
         if self.scaled.problem.fit_intercept:
             rank[-1] = math.inf
         wanted = np.flatnonzero((z != 0) | (rank == math.inf))
-        wanted = wanted[np.argsort(-rank[wanted], kind="stable")][: 2 * len(self.pi)]
+        wanted = wanted[np.argsort(-rank[wanted], kind="stable")][: min(2 * len(self.pi), MAX_SUPPORT)]
         A = self.root[:, None] * self.scaled.columns(wanted)
         Q, R = qr(A, mode="economic", check_finite=False)
         if len(wanted) <= len(A) and _stands_out(np.abs(R.diagonal()), A).all():

@@ -130,6 +130,10 @@ def _newton_on_columns(box: Box, loss: BallLoss) -> tuple[Box, Evaluation, int |
     else:
         raise TooCoarse("Newton's method did not converge")
 
+    if not here.above_floor > size * size:  # a perfect fit, which is worth proving exactly if floats hold it
+        floats = balls(box.centre.astype(float))
+        if (there := loss.at(floats)).above_floor.is_zero():
+            return replace(box, centre=floats, radii=0 * box.radii), there, None
     crossed = slopes * box.centre < 0
     if crossed.any():
         leaving = np.flatnonzero(crossed & (abs(box.centre) > box.radii))

@@ -55,15 +55,13 @@ def solve_md(
     minimum = descend(scaled, z) if start is not None or method else lowest_minimum(scaled, z)
 
     if scope == "global":
-        minimum, solution = search_globally(scaled, minimum, None, progress)
-        if solution is None:
-            raise Undecided(
-                f"the global search was cut off; the lowest objective found is {minimum.candidate.objective!r}"
-            )
-        return solution
+        minimum, proof = search_globally(scaled, minimum, None, progress)
+        if isinstance(proof, str):
+            raise Undecided(f"{proof}; the lowest objective found is {minimum.candidate.objective!r}")
+        return proof
     if scope is None and start is None and (budget := _budget(problem)):
-        minimum, solution = search_globally(scaled, minimum, budget, progress)
-        return solution or minimum.solution
+        minimum, proof = search_globally(scaled, minimum, budget, progress)
+        return minimum.solution if isinstance(proof, str) else proof
     return minimum.solution
 
 
@@ -77,7 +75,15 @@ def starting_point(scaled: Scaled, coef: Floats, intercept: float | None) -> Flo
 
 
 def descend(scaled: Scaled, z: Floats) -> ProvedMinimum:
-    return settle(scaled, *scaled.descend(z))
+    """The minimum that monotone descent from z reaches. Raises Stalled if none is proved."""
+    stepped = scaled.step(z).solve(z)[0]
+    if scaled.value(stepped) > scaled.value(z) * (1 + 1e-9):
+        # Floats dropped a nearly dependent column that z needs, and might now slide into another basin.
+        used = z != 0
+        used[-1] |= scaled.problem.fit_intercept
+        with suppress(Stalled):
+            return settle(scaled, z, np.flatnonzero(used))
+    return settle(scaled, *scaled.descend(stepped))
 
 
 def lowest_minimum(scaled: Scaled, first: Floats) -> ProvedMinimum:
@@ -95,8 +101,8 @@ def require_searchable(problem: MDLasso) -> None:
 
 def search_globally(
     scaled: Scaled, minimum: ProvedMinimum, budget: int | None, progress: Progress, gap: float = GAP
-) -> tuple[ProvedMinimum, MDSolution | None]:
-    """The lowest minimum found and, if the search ended, its proof.
+) -> tuple[ProvedMinimum, MDSolution | str]:
+    """The lowest minimum found and its global proof, or why there is none.
 
     The search begins again at each lower minimum, so that its last run is the one that `verify` repeats.
     """
@@ -109,12 +115,12 @@ def search_globally(
             if outcome.closed:
                 return minimum, as_global(minimum, level, outcome.nodes, float(np.nextafter(lower, -np.inf)))
             if outcome.lower_point is None:
-                return minimum, None
+                return minimum, f"the global search was cut off after {outcome.nodes:,} boxes"
             found = descend(scaled, scaled.point(*outcome.lower_point))
-        except (NotProved, Stalled):
-            return minimum, None
+        except (NotProved, Stalled) as error:
+            return minimum, f"the global search failed: {error}"
         if not found.above_floor[1] < minimum.above_floor[0]:
-            return minimum, None
+            return minimum, "the global search cannot tell its points apart in float64"
         minimum = found
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lassoref.problems import MDLoss
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.truth.md_descent import Scaled, median
 
@@ -51,7 +52,7 @@ def with_best_intercept(scaled: Scaled, z: Floats) -> Floats:
         modes = modes + shifts
         if not (np.abs(shifts) > 1e-9 * np.sqrt(c) + 1e-15 * np.abs(modes)).any():
             break
-    z[-1] = modes[np.argmax(np.nan_to_num(heights))]
+    z[-1] = modes[np.argmax(np.nan_to_num(heights))] / scaled.Z[0, len(z) - 1]
     return z
 
 
@@ -97,7 +98,7 @@ def _best_trial_fits(scaled: Scaled, count: int = 3) -> Floats:
     """The lowest of many fits of a few random columns through as many random rows."""
     generator = np.random.default_rng(0)
     rows = generator.permutation(len(scaled.y))[:_SAMPLED_ROWS]
-    Z, y, s = scaled.columns(slice(None))[rows], scaled.y[rows], scaled.loss.sample_weight[rows]
+    Z, y, s = dense(scaled.Z[rows]), scaled.y[rows], scaled.loss.sample_weight[rows]
     size = min(Z.shape)
     used = (generator.random((_TRIALS, Z.shape[1])) < 1.5 * generator.random((_TRIALS, 1))) | (
         scaled.penalties == 0

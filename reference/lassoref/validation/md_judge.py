@@ -31,6 +31,15 @@ def judge_md(
     problem: MDLasso, coef: Floats, intercept: float | None, rtol: float, scope: str | None
 ) -> Verdict:
     """With no `scope`, a pass notes any lower minimum that other starts find; "local" saves that time."""
+    try:
+        return _judge(problem, coef, intercept, rtol, scope)
+    except Undecided as error:
+        return Verdict(problem, "undecided", rtol, str(error), coef=coef, intercept=intercept or 0.0)
+
+
+def _judge(
+    problem: MDLasso, coef: Floats, intercept: float | None, rtol: float, scope: str | None
+) -> Verdict:
     scaled = Scaled(problem.as_float64())
     z = md_solve.starting_point(scaled, coef, intercept)
     supplied = problem.fit_intercept and intercept is None
@@ -87,9 +96,9 @@ def _judge_globally(scaled: Scaled, rule: "_Rule", lowest: ProvedMinimum) -> Ver
         lowest, solution = md_solve.search_globally(scaled, lowest, None, lambda text: None, gap)
     except Undecided as error:
         return replace(verdict, status="undecided", reason=f"it is at a local minimum, but {error}")
-    if solution is None:
+    if isinstance(solution, str):
         verdict = rule.against(lowest, "a lower local minimum")
-        reason = "it is at a local minimum, but the global search was cut off"
+        reason = f"it is at a local minimum, but {solution}"
         return replace(verdict, status="undecided", reason=reason) if verdict else verdict
     level = exact(scaled.problem.c) * exact(solution.certificate.witness["level"])
     verdict = rule.apply((level, lowest.above_floor[1]), solution, "the global minimum")
@@ -109,8 +118,8 @@ class _Rule:
 
     def against(self, minimum: ProvedMinimum, name: str) -> Verdict:
         verdict = self.apply(minimum.above_floor, minimum.candidate, name)
-        if minimum.flat_columns:
-            return replace(verdict, notes=("that minimum is not isolated: other points nearby do as well",))
+        if minimum.flat:
+            return replace(verdict, notes=(str(minimum.flat),))
         return replace(verdict, truth=sealed(minimum.candidate, verdict.problem))
 
     def without_minimum(self, stalled: Stalled) -> Verdict:
