@@ -97,6 +97,12 @@ def test_repeated_sparse_entries_add_up_without_touching_the_original():
     assert given.data.tolist() == [1.0, 2.0]
 
 
+def test_replacing_a_dataframe_replaces_its_names():
+    problem = lr.Lasso(FRAME, y, lam=1)
+    assert problem.replace(X=FRAME[["c", "b", "a"]]).feature_names == ("c", "b", "a")
+    assert problem.replace(X=2 * X).feature_names == ("a", "b", "c")
+
+
 def test_huge_finite_values_are_accepted():
     assert lr.Lasso(X * 1e300, y, lam=1).shape == (2, 3)
 

@@ -99,6 +99,8 @@ class Problem(ABC):
     def replace(self, **changes: Any) -> Self:
         """This problem with other arguments. An unchanged X is not checked again."""
         arguments = self.arguments()
+        if hasattr(changes.get("X"), "columns"):
+            arguments["feature_names"] = None  # a DataFrame brings its own
         if "X" in changes or not changes.keys() <= arguments.keys():
             return type(self)(**arguments | changes)
         other = object.__new__(type(self))
