@@ -116,9 +116,11 @@ class Peer:
         if self.name == "glmnet":
             return
         kind: Any = ESTIMATORS[estimator]
-        groups = {"groups": [0, 0, 1]} if issubclass(kind, Grouped) else {}
-        for columns in (np.eye(3) + 1, np.asfortranarray(np.eye(3) + 1)):
-            call(self, kind(columns, [1.0, 2.0, 4.0], 0.5, **groups), passed_on=(KeyboardInterrupt,))
+        X = np.array([[2.0, 1, 0], [1, 2, 1], [0, 1, 3], [1, 0, 1]])
+        for design in (X, np.asfortranarray(X), X[:, :1].copy()):  # Numba compiles for each layout
+            keywords: dict[str, Any] = {"fit_intercept": _FIT in self.package.features}
+            keywords |= {"groups": range(design.shape[1])} if issubclass(kind, Grouped) else {}
+            call(self, kind(design, [1.0, 2, 4, 0], 0.5, **keywords), passed_on=(KeyboardInterrupt,))
 
     @property
     def source(self) -> tuple[str, str]:

@@ -151,6 +151,17 @@ FINDINGS = (
     ),
     Finding(
         "statsmodels",
+        "limit",
+        "An unpenalised column of zeros makes every coefficient NaN, with `converged` set to False.",
+        _lasso(
+            _OLS,
+            ("[[0.0, 1], [0, 1]]", "[1.0, 3]", "0.5"),
+            "OLS(y, X).fit_regularized(alpha=[0, alpha]).params",
+            "np.array([0, 1.5])",
+        ),
+    ),
+    Finding(
+        "statsmodels",
         "loose default",
         "`maxiter=50` is too few on correlated columns. `OLS` reports it in `converged`; `WLS` does not.",
         _lasso(

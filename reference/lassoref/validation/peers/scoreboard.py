@@ -10,7 +10,7 @@ from lassoref.validation.report import Failure, Report
 
 CASES = 200
 _SKIP = ["many-columns"]  # minutes for the slowest peers, and being slow is not being wrong
-_TIMEOUT = 120.0
+_TIMEOUT = 5.0  # a slow wrong answer is asked for hundreds of times while it is shrunk
 _ROUNDING_LEVEL = 1e-15
 
 _INTRODUCTION = """\
@@ -31,8 +31,9 @@ lassoref scoreboard --out docs/scoreboard.md
 ## Counts
 
 A failure is *silent* if it came with no warning and no status that reports it. *Declined* inputs are those
-that a package refuses or that its manual advises against. The failures that tight settings remove are the
-price of a fast default, not bugs.
+that a package refuses or that its manual advises against. Most failures that tight settings remove are the
+price of a fast default, not bugs. A problem that takes over {timeout:g} seconds counts as failed, and the
+rest of its family as undecided, so those counts can differ between machines.
 
 | solver | version | estimator | settings | passed | failed | silent | declined | undecided |
 |---|---|---|---|--:|--:|--:|--:|--:|"""
@@ -45,7 +46,7 @@ at its answer, and at a better point. Some come from audits with other options t
 `--features sparse` or `--estimator GroupLasso`.
 
 - A **bug** is a wrong answer or a crash on valid input, which iterating for longer does not cure.
-- A **limit** is a kind of input that the method, by design, does not handle.
+- A **limit** is a kind of input that the method does not handle, such as degenerate or badly scaled data.
 - A **loose default** is a documented setting that stops early."""
 
 
@@ -61,7 +62,7 @@ def scoreboard(names: Sequence[str], cases: int, progress: Callable[[str], None]
         remaining += [
             f"| {name} | {failure.count} | {_description(failure)} |" for failure in report.failures
         ]
-    lines = [_INTRODUCTION.format(cases=cases), *rows]
+    lines = [_INTRODUCTION.format(cases=cases, timeout=_TIMEOUT), *rows]
     if missing := [name for name in names if name not in installed]:
         lines += ["", f"Not installed, so not audited: {', '.join(missing)}."]
     if remaining:
@@ -93,7 +94,9 @@ def _row(peer: Peer, report: Report) -> str:
 def _description(failure: Failure) -> str:
     verdict = failure.verdict
     if verdict is not None and verdict.optimum == 0 and verdict.objective < _ROUNDING_LEVEL:
-        what = f"Harmless: an objective of {verdict.objective:.0e} where the optimum is exactly 0."
+        what = (
+            f"Harmless in the smallest example: an objective of {verdict.objective:.0e} for an optimum of 0."
+        )
     else:
         what = f"`{'`, `'.join(failure.codes)}`." if failure.codes else "A wrong answer."
         what += "".join(f" Passes {cure}." for cure in failure.cures[:1])
