@@ -1,7 +1,7 @@
 """Exact cross-validation against scikit-learn's LassoCV and LassoLarsCV at their defaults.
 
 All three use five consecutive folds, an intercept and one thread, and end with a refit. Features are normal
-with correlation 0.5^|j − k|, ten coefficients are nonzero, and the signal has four times the noise's variance.
+with correlation 0.5^|j − k|, ten coefficients are nonzero, and the signal is twice the size of the noise.
 Each figure is the median CPU time of several runs, after one that loads the compiled code.
 
     python benchmarks/cross_validation.py [DATA.csv TARGET]
@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 
 import lassoref as lr
 
-SHAPES = [(100, 500), (400, 50), (200, 2000), (50, 20), (200, 200), (5000, 100)]
+SHAPES = [(100, 500), (400, 50), (200, 2000), (50, 20), (200, 200), (2000, 300), (30_000, 50)]
 
 
 def simulate(rows, columns):

@@ -11,6 +11,7 @@ from sklearn.linear_model import lars_path
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
 import lassoref as lr
+from lassoref.theory.training import TrainingSets
 from tests.theory.data import direct_errors, regression, unequal_folds
 
 
@@ -112,12 +113,14 @@ def test_the_form_of_X_changes_nothing(kind, form):
 
 
 @pytest.mark.parametrize("kind", [lr.Lasso, lr.Ridge])
-@pytest.mark.parametrize("dependent", [False, True])
-def test_condensing_tall_data_changes_nothing(kind, dependent):
+@pytest.mark.parametrize(("dependent", "count"), [(False, 4), (False, 40), (True, 4)])
+def test_condensing_tall_data_changes_nothing(kind, dependent, count):
     X, y = regression(2400, 5)
     X[:, 4] = X[:, 3] if dependent else X[:, 4] + 20
-    folds, keywords, lams = np.array_split(np.arange(2400), 50), weighted(X), [0.0, 30.0, 900.0]
+    folds, keywords, lams = np.array_split(np.arange(2300), count), weighted(X), [0.0, 30.0, 900.0]
     cv = lr.cross_validate(kind, X, y, folds=folds, **keywords)
+    assert (TrainingSets(cv.problem, cv.folds).whole.shape[0] == 2400) == dependent
+    assert lr.check(cv.problem, cv.solution, rtol=1e-10).status == "pass"
     assert_allclose(
         cv.errors(lam=lams), direct_errors(kind, X, y, folds, lams, lr.fast.solve, **keywords), 1e-8
     )

@@ -12,14 +12,14 @@ from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge, inputs
 from lassoref.problems.inputs import Floats
 from lassoref.theory.design import power_of_two
 from lassoref.theory.folds import Folds, make_folds
-from lassoref.theory.group_folds import GroupFolds, refit_groups, with_answer
+from lassoref.theory.group_folds import GroupFolds, refit_groups
 from lassoref.theory.null_space import geometry_of
 from lassoref.theory.parallel import check_jobs, one_blas_thread
 from lassoref.theory.quadratic import PiecewiseQuadratic, total
-from lassoref.theory.result import CrossValidation, Scorer, standard_error
-from lassoref.theory.ridge_folds import RidgeFolds
+from lassoref.theory.result import CrossValidation, Scorer, standard_error, with_answer
+from lassoref.theory.ridge_folds import RidgeFolds, refit_ridge
 from lassoref.theory.search import Search
-from lassoref.theory.training import map_folds
+from lassoref.theory.training import TrainingSets
 
 _TIE = 1e-13  # risks that differ by less than this share are equal
 _FLOOR = 1e-29  # squared residuals below this share of the largest y² are rounding
@@ -53,11 +53,8 @@ def cross_validate(
     problem = estimator(X, y, **keywords | {estimator.tuning: 0.0}).as_float64()
     splits = make_folds(folds, problem)
     with one_blas_thread():
-        if isinstance(problem, Ball):
-            problem = geometry_of(problem).problem
-        if isinstance(problem, Grouped | Ridge):
-            return _searched(problem, splits, tol, n_jobs)
-        return _exact(problem, splits, n_jobs)
+        sets = TrainingSets(problem, splits)
+        return _searched(sets, tol, n_jobs) if isinstance(problem, Grouped | Ridge) else _exact(sets, n_jobs)
 
 
 @dataclass(frozen=True)
@@ -80,14 +77,14 @@ class _Axis:
         return {self.name: abs(x)}
 
 
-def _exact(problem: Problem, folds: Folds, n_jobs: int | None) -> CrossValidation:
+def _exact(sets: TrainingSets, n_jobs: int | None) -> CrossValidation:
     """Each fold's fit is piecewise linear in t and in lam, so the risk is piecewise quadratic."""
-    axis = _Axis.of(problem)
-    curves = map_folds(partial(_fold_curve, problem, folds, axis), problem, folds, n_jobs)
-    summed, path = total(curves), trace(problem)
+    problem, folds, axis = sets.problem, sets.folds, _Axis.of(sets.problem)
+    curves = sets.map(partial(_fold_curve, problem, folds, axis), n_jobs)
+    summed, path = total(curves), trace(sets.whole)
     if isinstance(problem, Ball):
-        summed = summed.up_to(problem.strength)
-        method = f"This is the exact minimiser on [0, t_max = {problem.strength:.8g}]"
+        summed = summed.up_to(geometry_of(sets.whole).t_max)
+        method = f"This is the exact minimiser on [0, t_max = {summed.knots[-1]:.8g}]"
     else:  # where every fold's fit is zero, the refit should be zero too
         summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], -path.lams[0])))
         method = "This is the exact minimiser over all lam ≥ 0"
@@ -100,9 +97,7 @@ def _exact(problem: Problem, folds: Folds, n_jobs: int | None) -> CrossValidatio
     curve = listed, summed(listed) / len(folds)
     # The refit breaks ties between minimisers as the folds' fits did.
     point = path.at(**axis.tuning(best))
-    fit = with_answer(
-        fast.solve(problem.replace(**axis.tuning(best)), start=point), point.coef, point.intercept
-    )
+    fit = with_answer(fast.solve(problem.replace(**axis.tuning(best)), start=point), point.coef)
     return _result(fit, folds, axis, simplest, curve, partial(_exact_errors, axis, curves), method)
 
 
@@ -121,15 +116,15 @@ def _exact_errors(axis: _Axis, curves: list[PiecewiseQuadratic], tuning: dict[st
     return axis.risk(np.column_stack([curve(axis.sign * tuning[axis.name]) for curve in curves]))
 
 
-def _searched(problem: Problem, folds: Folds, tol: float, n_jobs: int | None) -> CrossValidation:
-    axis = _Axis.of(problem)
-    fits = (RidgeFolds if isinstance(problem, Ridge) else GroupFolds)(problem, folds, n_jobs)
+def _searched(sets: TrainingSets, tol: float, n_jobs: int | None) -> CrossValidation:
+    problem, folds, axis = sets.problem, sets.folds, _Axis.of(sets.problem)
+    fits = (RidgeFolds if isinstance(problem, Ridge) else GroupFolds)(sets, n_jobs)
 
     def residuals(x: Floats) -> Floats:
         return np.hstack(fits.residuals(np.abs(x), remember=True)) / (axis.y_unit * np.sqrt(len(folds)))
 
     grid = fits.grid()
-    search = Search(residuals, axis.sign * grid, tol, _FLOOR)
+    search = Search(residuals, axis.sign * grid, tol, fits.accuracy)
     best = search.minimise()
     errors = _fold_errors(fits, axis, np.array([abs(best)]))[0]
     simplest = min(search.first_at_most(errors.mean() + standard_error(errors)), best)
@@ -138,7 +133,7 @@ def _searched(problem: Problem, folds: Folds, tol: float, n_jobs: int | None) ->
     )
     method = f"An adaptive search tried {len(search.points)} points of [0, {grid.max():.8g}], {outcome}."
     curve = search.points, search.chords.values
-    fit = (fast.solve if isinstance(problem, Ridge) else refit_groups)(problem.replace(**axis.tuning(best)))
+    fit = (refit_ridge if isinstance(problem, Ridge) else refit_groups)(problem.replace(**axis.tuning(best)))
     return _result(fit, folds, axis, simplest, curve, partial(_searched_errors, fits, axis), method)
 
 

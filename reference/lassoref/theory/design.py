@@ -90,6 +90,14 @@ class Design:
         return coef
 
 
+def best_intercept(problem: Problem, coef: Floats) -> float:
+    if not problem.fit_intercept:
+        return 0.0
+    residual = problem.residual(coef)
+    first = np.average(residual, weights=problem.row_weights)
+    return float(first + np.average(residual - first, weights=problem.row_weights))
+
+
 def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if is_sparse(matrix) else matrix
 

@@ -1,7 +1,7 @@
 """The group estimators' validation residuals, each fit started from the nearest one made before."""
 
 import math
-from dataclasses import replace
+import warnings
 from functools import partial
 from typing import NamedTuple
 
@@ -12,14 +12,16 @@ from lassoref.problems import Ball, GroupLasso, Problem
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.design import Design
 from lassoref.theory.folds import Folds
-from lassoref.theory.least_squares import shortest_solution
-from lassoref.theory.training import map_folds
+from lassoref.theory.null_space import geometry_of
+from lassoref.theory.result import with_answer
+from lassoref.theory.training import TrainingSets
 
 _FRACTIONS = np.append(0.0, np.geomspace(1e-3, 1, 25))
 # A ball's duality gap is quadratic in the coefficients' error, and a penalty's is linear.
 _BALL_TOL, _PENALTY_TOL = 1e-12, 1e-10
+_ENOUGH = 1e-7
 _APART = 0.01  # a nearer start could pass for the answer unchanged
-_VANISHING = 1e-14  # of the lam at which the weakest group would enter alone
+_PAST_ROUNDING = 1 + 1e-9
 
 
 class _Kept(NamedTuple):
@@ -39,23 +41,22 @@ Fits = dict[float, _Kept]  # by strength
 
 
 class GroupFolds:
-    def __init__(self, problem: Problem, folds: Folds, n_jobs: int | None) -> None:
-        """A ball comes at its largest radius."""
-        self.problem, self.folds, self.n_jobs = problem, folds, n_jobs
-        self.fits: list[Fits] = [{} for _ in range(len(folds))]
+    accuracy = 1e-8  # of the residuals, as a share of those of the simplest fit
+
+    def __init__(self, sets: TrainingSets, n_jobs: int | None) -> None:
+        self.sets, self.n_jobs = sets, n_jobs
+        self.fits: list[Fits] = [{} for _ in range(len(sets.folds))]
 
     def grid(self) -> Floats:
-        problem, folds = self.problem, self.folds
-        if isinstance(problem, Ball):
-            return problem.strength * _FRACTIONS
-        tops = [
-            entries.max() / folds.share(k) for k, entries in enumerate(map_folds(_entries, problem, folds, 1))
-        ]
-        return max(_entries(problem).max(), *tops) * (1 + 1e-12) * _FRACTIONS
+        whole, folds = self.sets.whole, self.sets.folds
+        if isinstance(whole, Ball):
+            return geometry_of(whole).u_max * _FRACTIONS
+        tops = [entries.max() / folds.share(k) for k, entries in enumerate(self.sets.map(_entries, 1))]
+        return max(_entries(whole).max(), *tops) * _PAST_ROUNDING * _FRACTIONS
 
     def residuals(self, strengths: Floats, *, remember: bool = False) -> list[Floats]:
-        work = partial(_fit_fold, self.problem, self.folds, strengths, self.fits)
-        results = map_folds(work, self.problem, self.folds, self.n_jobs if remember else 1, many_fits=True)
+        work = partial(_fit_fold, self.sets.problem, self.sets.folds, strengths, self.fits)
+        results = self.sets.map(work, self.n_jobs if remember else 1)
         if remember:
             self.fits = [known | new for known, (_, new) in zip(self.fits, results, strict=True)]
         return [residuals for residuals, _ in results]
@@ -66,15 +67,8 @@ def refit_groups(problem: Problem) -> fast.Fit:
     if isinstance(problem, Ball) or not problem.strength:
         end = _end_of_path(problem)
         if _is_unconstrained(problem, problem.strength, problem.norm.value(end.coef)):
-            return with_answer(fit, end.coef, end.intercept)
+            return with_answer(fit, end.coef)
     return fit
-
-
-def with_answer(fit: fast.Fit, coef: Floats, intercept: float) -> fast.Fit:
-    """`fit` moved to another minimiser of its problem, with the same lower bound on the objective."""
-    objective = fit.problem.objective(coef, intercept)
-    gap = fit.gap + max(objective - fit.objective, 0.0)
-    return replace(fit, coef=coef, intercept=intercept, objective=objective, gap=gap)
 
 
 def _entries(problem: Problem, fold: int = 0) -> Floats:
@@ -88,13 +82,16 @@ def _entries(problem: Problem, fold: int = 0) -> Floats:
 
 def _end_of_path(problem: Problem) -> fast.Fit:
     """The least-squares solution of least group norm. Others can predict new rows quite differently."""
-    lam = 0.0
-    if problem.shape[0] < problem.shape[1] or shortest_solution(Design(problem))[1] < problem.shape[1]:
-        entries = _entries(problem)
-        lam = _VANISHING * entries.min(where=entries > 0, initial=entries.max())
     arguments = problem.arguments()
     del arguments[problem.tuning]
-    return fast.solve(GroupLasso(lam=lam, **arguments))
+    return _fit(GroupLasso(lam=0.0, **arguments))
+
+
+def _fit(problem: Problem, start: Floats | None = None) -> fast.Fit:
+    """Aim high, but warn only of a gap that could matter: near a perfect fit the aim cannot be certified."""
+    with warnings.catch_warnings(action="ignore", category=fast.ConvergenceWarning):
+        fit = fast.solve(problem, _BALL_TOL if isinstance(problem, Ball) else _PENALTY_TOL, start=start)
+    return fit if fit.converged else fast.solve(problem, _ENOUGH, start=fit)
 
 
 def _is_unconstrained(problem: Problem, strength: float, least_norm: float) -> bool:
@@ -116,7 +113,7 @@ def _fit_fold(
         start = None if nearest is None else fits[nearest].coef(columns)
         scaled = strength if ball else strength * folds.share(fold)
         tuned = training.replace(**{problem.tuning: scaled})
-        fits[strength] = _Kept.of(fast.solve(tuned, _BALL_TOL if ball else _PENALTY_TOL, start=start))
+        fits[strength] = _Kept.of(_fit(tuned, start))
     X, y = problem.X[folds.validation[fold]], problem.y[folds.validation[fold]]
     residuals = np.array([y - X @ fits[key].coef(columns) - fits[key].intercept for key in keys])
     new = {key: kept for key, kept in fits.items() if key not in earlier[fold]}

@@ -10,7 +10,7 @@ import scipy.linalg
 
 from lassoref.problems import GroupBall, LassoBall, Problem
 from lassoref.problems.inputs import Floats, read_only
-from lassoref.theory.design import Design
+from lassoref.theory.design import Design, best_intercept
 from lassoref.theory.least_squares import row_space, shortest_solution
 
 if TYPE_CHECKING:
@@ -52,9 +52,7 @@ class Geometry:
     @property
     def intercept(self) -> float:
         """The intercept that goes with β⁰."""
-        if not self.problem.fit_intercept:
-            return 0.0
-        return float(np.average(self.problem.residual(self.beta0), weights=self.problem.row_weights))
+        return best_intercept(self.problem, self.beta0)
 
     @cached_property
     def null_space(self) -> Floats:

@@ -21,11 +21,13 @@ class PiecewiseQuadratic:
 
     @classmethod
     def squared_length(cls, knots: Floats, vectors: Floats) -> "PiecewiseQuadratic":
-        """‖v(x)‖², where v runs in straight lines through `vectors` (a row each) at `knots`."""
-        knots, first = np.unique(knots, return_index=True)
-        vectors = vectors[first]
-        steps = np.diff(vectors, axis=0, append=vectors[-1:])
-        return cls(knots, np.einsum("ij,ij->i", vectors, vectors), np.einsum("ij,ij->i", steps, steps))
+        """‖v(x)‖², where v runs in straight lines through `vectors` (a row each) at rising `knots`."""
+        distinct = np.diff(knots, prepend=-np.inf) > 0
+        if not distinct.all():
+            knots, vectors = knots[distinct], vectors[distinct]
+        steps = vectors[1:] - vectors[:-1]
+        bends = np.append(np.einsum("ij,ij->i", steps, steps), 0.0)
+        return cls(knots, np.einsum("ij,ij->i", vectors, vectors), bends)
 
     def __call__(self, x: Floats) -> Floats:
         piece, width = self._locate(x)
@@ -34,9 +36,9 @@ class PiecewiseQuadratic:
     def on(self, knots: Floats) -> "PiecewiseQuadratic":
         """The same function between other knots, which must include all of its own in their range."""
         piece, width = self._locate(knots)
-        inside = (knots >= self.knots[0]) & (knots < self.knots[-1])
-        share = np.where(inside, np.diff(knots, append=knots[-1]), 0.0) / width
-        return PiecewiseQuadratic(knots, self(knots), self.bends[piece] * share**2)
+        share = np.zeros(len(knots))
+        share[:-1] = (knots[1:] - knots[:-1]) * (knots[:-1] >= self.knots[0]) / width[:-1]
+        return PiecewiseQuadratic(knots, self(knots), self.bends[piece] * np.minimum(share, 1.0) ** 2)
 
     def up_to(self, end: float) -> "PiecewiseQuadratic":
         return self.on(np.append(self.knots[self.knots < end], end))
@@ -79,7 +81,8 @@ class PiecewiseQuadratic:
 
     def _locate(self, x: Floats) -> tuple[Indices, Floats]:
         piece = np.maximum(np.searchsorted(self.knots, x, side="right") - 1, 0)
-        return piece, np.append(np.diff(self.knots), 1.0)[piece]
+        width = self.knots[self._next(piece)] - self.knots[piece]
+        return piece, np.where(width > 0, width, 1.0)
 
     def _next(self, piece: Indices) -> Indices:
         return np.minimum(piece + 1, len(self.knots) - 1)

@@ -1,6 +1,6 @@
 """What cross-validation returns, for any estimator and any number of tuning parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lassoref.problems import Problem, inputs
 from lassoref.problems.inputs import Floats
+from lassoref.theory.design import best_intercept
 from lassoref.theory.folds import Folds
 
 if TYPE_CHECKING:
@@ -25,6 +26,14 @@ def standard_error(fold_errors: Floats) -> Any:
     count = fold_errors.shape[-1]
     unit = np.abs(fold_errors).max(initial=0.0) or 1.0  # squares of squared errors overflow early
     return unit * (fold_errors / unit).std(axis=-1, ddof=min(1, count - 1)) / np.sqrt(count)
+
+
+def with_answer(fit: "Fit", coef: Floats) -> "Fit":
+    """`fit` moved to another minimiser of its squared-loss problem, with the same bound on the minimum."""
+    intercept = best_intercept(fit.problem, coef)
+    objective = fit.problem.objective(coef, intercept)
+    gap = fit.gap + max(objective - fit.objective, 0.0)
+    return replace(fit, coef=coef, intercept=intercept, objective=objective, gap=gap)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 from scipy.linalg import lapack
 
+from lassoref import fast
 from lassoref.problems import LassoBall, Problem
 from lassoref.problems.inputs import Floats, Indices, Matrix
 from lassoref.theory.design import Design, dense
 from lassoref.theory.folds import Folds
-from lassoref.theory.least_squares import row_space, triangle
+from lassoref.theory.least_squares import row_space, shortest_solution, triangle
 from lassoref.theory.null_space import geometry_of
-from lassoref.theory.training import map_folds
+from lassoref.theory.result import with_answer
+from lassoref.theory.training import TrainingSets
 
 _PER_DECADE = 5
 _FLAT = 1e9  # times the largest turning point, lam leaves a billionth of the fit
@@ -31,8 +33,10 @@ class _Fold:
 
 
 class RidgeFolds:
-    def __init__(self, problem: Problem, folds: Folds, n_jobs: int | None) -> None:
-        self.folds = map_folds(partial(_decompose, problem, folds), problem, folds, n_jobs)
+    accuracy = 1e-13  # of the residuals, as a share of those of the simplest fit
+
+    def __init__(self, sets: TrainingSets, n_jobs: int | None) -> None:
+        self.folds = sets.map(partial(_decompose, sets.problem, sets.folds), n_jobs)
 
     def grid(self) -> Floats:
         turns = np.concatenate([fold.turns for fold in self.folds])
@@ -43,6 +47,24 @@ class RidgeFolds:
 
     def residuals(self, lams: Floats, *, remember: bool = False) -> list[Floats]:
         return [fold.residuals(lams) for fold in self.folds]
+
+
+def refit_ridge(problem: Problem) -> fast.Fit:
+    """At lam = 0 this is the limit of the fits at lam > 0, as in the folds."""
+    fit = fast.solve(problem)
+    if problem.strength:
+        return fit
+    design = Design(problem, np.sqrt(problem.norm.weights))
+    coef = design.coef(shortest_solution(design)[0])
+    if design.free_columns.size:
+        free = _on_free_columns(problem, design.free_columns).replace(y=problem.residual(coef))
+        coef[design.free_columns] = geometry_of(free).beta0
+    return with_answer(fit, coef)
+
+
+def _on_free_columns(problem: Problem, columns: Indices) -> Problem:
+    X, weights = dense(problem.X[:, columns]), problem.sample_weight
+    return LassoBall(X, problem.y, t=0.0, fit_intercept=problem.fit_intercept, sample_weight=weights)
 
 
 def _decompose(problem: Problem, folds: Folds, training: Problem, fold: int) -> _Fold:
@@ -72,16 +94,9 @@ def _free_fit(training: Problem, columns: Indices, targets: Floats, X: Matrix) -
     """What the intercept and the unpenalised columns alone predict at X, for each column of `targets`."""
     predicted = np.zeros((X.shape[0], targets.shape[1]))
     if columns.size:
-        free = dense(training.X[:, columns])
-        ball = LassoBall(
-            free,
-            training.y,
-            t=0.0,
-            fit_intercept=training.fit_intercept,
-            sample_weight=training.sample_weight,
-        )
+        ball = _on_free_columns(training, columns)
         coefs = np.column_stack([geometry_of(ball.replace(y=target)).beta0 for target in targets.T])
-        predicted, targets = X[:, columns] @ coefs, targets - free @ coefs
+        predicted, targets = X[:, columns] @ coefs, targets - ball.X @ coefs
     return predicted + training.fit_intercept * np.average(targets, axis=0, weights=training.row_weights)
 
 

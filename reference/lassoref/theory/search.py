@@ -20,11 +20,14 @@ _NARROWEST = 1e-10  # of a gap, relative to its place; below it lies the solver'
 class Search:
     """The points tried so far. A smaller x is a simpler fit, and wins a tie."""
 
-    def __init__(self, residuals: Callable[[Floats], Floats], grid: Floats, tol: float, floor: float) -> None:
-        """`residuals` gives a row for each x. Risks below `floor` are rounding."""
-        self.residuals, self.tol, self.floor = residuals, tol, floor
+    def __init__(
+        self, residuals: Callable[[Floats], Floats], grid: Floats, tol: float, accuracy: float
+    ) -> None:
+        """`residuals` gives a row for each x, good to 1e-15 plus the share `accuracy` of the first."""
+        self.residuals, self.tol = residuals, tol
         self.points = np.unique(grid)
         self.vectors = residuals(self.points)
+        self.noise = accuracy * float(np.linalg.norm(self.vectors[0])) + 1e-15
         self.converged = True
 
     @property
@@ -54,7 +57,7 @@ class Search:
         return float(self.points[np.argmax(risks <= max(level, risks.min()))])
 
     def _tie(self) -> float:
-        return 1e-3 * self.tol * self.chords.values.min() + self.floor
+        return 1e-3 * self.tol * self.chords.values.min() + self.noise**2
 
     def _unsettled(self) -> Floats:
         """The middle of each gap that could hide a lower risk."""
@@ -72,10 +75,10 @@ class Search:
         stray = np.maximum(
             np.append(off_chord * (before / after), 0), np.append(0, off_chord * (after / before))
         )
-        bound = np.maximum(np.sqrt(chords.lowest()[1][:-1]) - stray, 0.0) ** 2
+        bound = np.maximum(np.sqrt(chords.lowest()[1][:-1]) - stray + self.noise, 0.0) ** 2
         middles = x[:-1] + gaps / 2
         wide = gaps > _NARROWEST * np.abs(middles)
-        return middles[wide & (bound < chords.values.min() * (1 - self.tol) - self.floor)]
+        return middles[wide & (bound < chords.values.min() * (1 - self.tol))]
 
     def _add(self, points: Floats) -> bool:
         points = np.setdiff1d(points, self.points)
