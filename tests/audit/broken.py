@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from scipy.special import softmax
 
 import lassoref as lr
-from tests.audit.sound import dense, exact, reweighting
+from tests.audit.sound import dense, quick, reweighting
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,14 @@ def descent(problem, sweeps, *, floor=0.0, stop=0.0):
 def on_columns(problem, kept):
     coef = np.zeros(problem.shape[1])
     if np.any(kept):
-        coef[kept] = exact(problem.replace(X=problem.X[:, kept]))[0]
+        coef[kept] = quick(problem.replace(X=problem.X[:, kept]))[0]
     return coef
 
 
 def standardized(problem, ddof=0):
     X = dense(problem.X)
     sd = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0, ddof=min(ddof, len(X) - 1)), 1)
-    coef, intercept = exact(problem.replace(X=X / sd))
+    coef, intercept = quick(problem.replace(X=X / sd))
     return coef / sd, intercept
 
 
@@ -63,47 +63,47 @@ def standardized(problem, ddof=0):
 
 @broken("penalty-scale", says="1/2n")
 def takes_lam_for_alpha(problem):
-    return exact(problem.replace(lam=2 * problem.shape[0] * problem.lam))
+    return quick(problem.replace(lam=2 * problem.shape[0] * problem.lam))
 
 
 @broken("penalty-scale", says="½")
 def halves_the_loss(problem):
-    return exact(problem.replace(lam=2 * problem.lam))
+    return quick(problem.replace(lam=2 * problem.lam))
 
 
 @broken("penalty-scale", features="sample_weight", says="mean(s)")
 def normalises_sample_weights(problem):
-    return exact(problem.replace(sample_weight=problem.row_weights / problem.row_weights.mean()))
+    return quick(problem.replace(sample_weight=problem.row_weights / problem.row_weights.mean()))
 
 
 @broken("penalty-scale", features="weights", says="glmnet")
 def normalises_penalty_weights(problem):
-    return exact(problem.replace(weights=problem.norm.weights / (problem.norm.weights.mean() or 1)))
+    return quick(problem.replace(weights=problem.norm.weights / (problem.norm.weights.mean() or 1)))
 
 
 @broken("penalty-scale", says="1.02")
 def is_two_per_cent_off(problem):
-    return exact(problem.replace(lam=1.02 * problem.lam))
+    return quick(problem.replace(lam=1.02 * problem.lam))
 
 
 @broken("penalty-scale", says="one column")
 def has_a_wrong_formula_for_one_column(problem):
-    return exact(problem.replace(lam=problem.lam * (2 if problem.shape[1] == 1 else 1)))
+    return quick(problem.replace(lam=problem.lam * (2 if problem.shape[1] == 1 else 1)))
 
 
 @broken("penalty-scale", kind=lr.LassoBall)
 def halves_the_radius(problem):
-    return exact(problem.replace(t=problem.t / 2))
+    return quick(problem.replace(t=problem.t / 2))
 
 
 @broken("penalty-scale", kind=lr.GroupBall, says="differs from problem to problem")
 def bounds_the_squared_norm(problem):
-    return exact(problem.replace(u=problem.u**0.5))
+    return quick(problem.replace(u=problem.u**0.5))
 
 
 @broken("penalty-scale", kind=lr.Ridge, features="fit_intercept", says="1/n")
 def averages_the_ridge_loss(problem):
-    return exact(problem.replace(lam=problem.shape[0] * problem.lam))
+    return quick(problem.replace(lam=problem.shape[0] * problem.lam))
 
 
 # Another problem
@@ -121,42 +121,42 @@ def behaves_as_glmnet(problem):
 
 @broken("intercept-ignored", features="fit_intercept sparse", says="sparse X")
 def cannot_centre_sparse_data(problem):
-    return exact(problem.replace(fit_intercept=False) if sp.issparse(problem.X) else problem)
+    return quick(problem.replace(fit_intercept=False) if sp.issparse(problem.X) else problem)
 
 
 @broken("intercept-penalized", features="fit_intercept")
 def appends_a_column_of_ones(problem):
     if not problem.fit_intercept:
-        return exact(problem)
+        return quick(problem)
     X = np.column_stack([problem.X, np.ones(problem.shape[0])])
-    coef, _ = exact(problem.replace(X=X, fit_intercept=False))
+    coef, _ = quick(problem.replace(X=X, fit_intercept=False))
     return coef[:-1], coef[-1]
 
 
 @broken("intercept-added")
 def always_centres(problem):
-    return exact(problem.replace(fit_intercept=True))
+    return quick(problem.replace(fit_intercept=True))
 
 
 @broken("weights-ignored", kind=lr.LassoBall, features="weights")
 def forgets_the_weights(problem):
-    return exact(problem.replace(weights=None))
+    return quick(problem.replace(weights=None))
 
 
 @broken("sample-weight-ignored", features="sample_weight fit_intercept")
 def forgets_sample_weights_when_wide(problem):
-    return exact(problem.replace(sample_weight=None) if problem.shape[1] > problem.shape[0] else problem)
+    return quick(problem.replace(sample_weight=None) if problem.shape[1] > problem.shape[0] else problem)
 
 
 @broken("group-weights", kind=lr.GroupLasso)
 def weights_groups_equally(problem):
-    return exact(problem.replace(weights=np.ones(len(problem.groups))))
+    return quick(problem.replace(weights=np.ones(len(problem.groups))))
 
 
 @broken("groups-contiguous", kind=lr.GroupLasso)
 def reads_only_group_sizes(problem):
     sizes = [len(group) for group in problem.groups]
-    return exact(problem.replace(groups=np.repeat(np.arange(len(sizes)), sizes)))
+    return quick(problem.replace(groups=np.repeat(np.arange(len(sizes)), sizes)))
 
 
 @broken("groups-orthonormalized", kind=lr.GroupLasso)
@@ -166,14 +166,14 @@ def behaves_as_grpreg(problem):
         values, axes = np.linalg.eigh(X[:, group].T @ X[:, group] / len(X))
         kept = values > 1e-12 * values.max()
         back[np.ix_(group, group[kept])] = axes[:, kept] / np.sqrt(values[kept])
-    return back @ exact(problem.replace(X=X @ back))[0]
+    return back @ quick(problem.replace(X=X @ back))[0]
 
 
 @broken("ridge-term")
 def is_an_elastic_net(problem):
     columns = problem.shape[1]
     X = np.vstack([problem.X, np.sqrt(problem.lam / 4) * np.eye(columns)])
-    return exact(lr.Lasso(X, np.append(problem.y, np.zeros(columns)), lam=problem.lam / 2))
+    return quick(lr.Lasso(X, np.append(problem.y, np.zeros(columns)), lam=problem.lam / 2))
 
 
 @broken("nonnegative")
@@ -194,12 +194,12 @@ def stops_after_five_sweeps(problem):
 
 @broken("not-converged", says="would pass at rtol")
 def rounds_to_three_digits(problem):
-    return np.array([float(f"{value:.3g}") for value in exact(problem)[0]])
+    return np.array([float(f"{value:.3g}") for value in quick(problem)[0]])
 
 
 @broken("not-converged", says="rescaled")
 def drops_tiny_coefficients(problem):
-    coef, _ = exact(problem)
+    coef, _ = quick(problem)
     return np.where(np.abs(coef) < 1e-7, 0, coef)
 
 
@@ -215,24 +215,24 @@ def screens_without_checking(problem):
 
 @broken("infeasible", kind=lr.LassoBall)
 def overshoots_the_ball(problem):
-    return 1.001 * exact(problem)[0]
+    return 1.001 * quick(problem)[0]
 
 
 @broken("non-finite", says="zero or constant columns")
 def divides_by_column_norms(problem):
     lengths = np.linalg.norm(problem.X, axis=0)
-    return exact(problem)[0] * lengths / lengths
+    return quick(problem)[0] * lengths / lengths
 
 
 @broken("wrong-shape", features="fit_intercept", says="an intercept")
 def hides_the_intercept_in_coef(problem):
-    coef, intercept = exact(problem)
+    coef, intercept = quick(problem)
     return np.append(coef, intercept) if problem.fit_intercept else coef
 
 
 @broken("mutates-input", features="fit_intercept")
 def centres_in_place(problem):
-    answer = exact(problem)
+    answer = quick(problem)
     if problem.fit_intercept:
         np.subtract(problem.y, problem.y.mean(), out=problem.y)
     return answer
@@ -242,7 +242,7 @@ def centres_in_place(problem):
 def inverts_the_gram_matrix_without_penalty(problem):
     if problem.lam == 0:
         np.linalg.cholesky(problem.X.T @ problem.X)
-    return exact(problem)
+    return quick(problem)
 
 
 # No code fits, so a variant must locate the fault
@@ -250,23 +250,23 @@ def inverts_the_gram_matrix_without_penalty(problem):
 
 @broken(features="sparse", says="dense instead of sparse")
 def reads_sparse_values_as_ones(problem):
-    return exact(problem.replace(X=problem.X.sign()) if sp.issparse(problem.X) else problem)
+    return quick(problem.replace(X=problem.X.sign()) if sp.issparse(problem.X) else problem)
 
 
 @broken(features="integer fit_intercept", says="as float64")
 def keeps_integer_coefficients_without_intercept(problem):
-    coef, intercept = exact(problem)
+    coef, intercept = quick(problem)
     return coef if problem.fit_intercept else coef.astype(problem.X.dtype), intercept
 
 
 @broken(features="sample_weight", says="sample weights squared")
 def scales_rows_by_their_weights(problem):
-    return exact(problem.replace(sample_weight=problem.row_weights**2))
+    return quick(problem.replace(sample_weight=problem.row_weights**2))
 
 
 @broken(says="stored by rows")
 def assumes_c_order(problem):
-    return exact(problem.replace(X=problem.X.ravel("K").reshape(problem.shape)))
+    return quick(problem.replace(X=problem.X.ravel("K").reshape(problem.shape)))
 
 
 @broken(says="last column")

@@ -15,6 +15,11 @@ def exact(problem):
     return solution.coef.copy(), solution.intercept
 
 
+def quick(problem):
+    fit = lr.fast.solve(problem, tol=1e-13)
+    return fit.coef.copy(), fit.intercept
+
+
 def reweighting(problem, row_weights, steps=60):
     """The MD-Lasso's weighted-lasso steps from zero, with `row_weights(residual)` for the softmax."""
     coef = np.zeros(problem.shape[1])
@@ -26,7 +31,7 @@ def reweighting(problem, row_weights, steps=60):
             break
         before, coef = (
             coef,
-            exact(lr.Lasso(problem.X, problem.y, lam=2 * problem.lam, sample_weight=weights))[0],
+            quick(lr.Lasso(problem.X, problem.y, lam=2 * problem.lam, sample_weight=weights))[0],
         )
         if np.abs(coef - before).max() <= 1e-8 * np.abs(coef).max():
             break

@@ -5,6 +5,19 @@ import pytest
 
 import lassoref as lr
 from tests.audit.broken import BROKEN
+from tests.audit.sound import quick
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compiled():
+    """Load the compiled kernels here, once, rather than in each audit's child."""
+    X, y = np.array([[1.0, 2.0], [3.0, 1.0], [0.0, 1.0]]), [1.0, 2.0, 3.0]
+    for problem in (
+        lr.Lasso(X, y, lam=1),
+        lr.LassoBall(X, y, t=1),
+        lr.GroupLasso(X, y, lam=1, groups=[0, 0]),
+    ):
+        quick(problem)
 
 
 @pytest.mark.parametrize("name", BROKEN)

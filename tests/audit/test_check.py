@@ -13,7 +13,7 @@ RNG = np.random.default_rng(0)
 X = RNG.normal(size=(20, 6)) * [1, 2, 0.5, 3, 1, 1.5] + 1
 Y = X @ [2, -1, 3, 0.5, -2, 0] + RNG.normal(size=20) + 4
 ARGUMENTS = {
-    lr.Lasso: {"lam": 0.5},
+    lr.Lasso: {"lam": 1.2},
     lr.Ridge: {"lam": 2.0},
     lr.LassoBall: {"t": 6.0},
     lr.GroupLasso: {"lam": 9.0, "groups": [0, 1, 1, 0, 1, 2]},
@@ -98,6 +98,13 @@ def test_a_wrong_intercept_is_not_called_a_missing_one():
     verdict = lr.check(problem, (exact(problem)[0], 50.0))
     assert (verdict.status, verdict.causes) == ("fail", ())
     assert "only the intercept is wrong" in str(verdict)
+
+
+def test_a_dropped_column_or_a_zero_is_not_called_an_added_intercept():
+    verdict = lr.check(lr.Lasso([[1, 1], [1, 0], [1, -1]], [3, 2, 1], lam=1), ([0, 0.75], 0.0))
+    assert not verdict.causes
+    assert "without the constant columns" in str(verdict)
+    assert codes(lr.Lasso([[1], [2]], [1, 1], lam=0.1), ([0.0], 0.0)) == ["not-converged"]
 
 
 def test_a_missing_intercept_is_named():

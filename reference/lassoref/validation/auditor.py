@@ -44,7 +44,7 @@ def audit(
     features: what it supports beyond dense float64 data: "fit_intercept", "weights", "sample_weight",
         "sparse", "integer", "float32".
     level: "standard", or "hard" to add ill conditioning, huge offsets and vanishing penalties.
-    cases: how many problems in all, though every family gets one. By default about 400, and more with more features.
+    cases: how many problems in all, though every family gets one. By default 400 to 800, by the features.
     skip: the names of families to leave out.
     timeout: seconds for one problem, not counting imports and Numba's compiling.
     scope: "global" demands an MDLasso's global minimum.

@@ -73,9 +73,13 @@ def enough_rtol(passing_rtol: float) -> float | None:
 
 def not_converged(passing_rtol: float, subject: str = "it") -> Cause:
     enough = enough_rtol(passing_rtol)
-    outcome = f"{subject} would pass at rtol={enough:g}" if enough else "no rtol below 1 would forgive it"
+    if enough and enough < 0.05:
+        return Cause(
+            "not-converged", f"the answer stops short of the minimum; {subject} would pass at rtol={enough:g}"
+        )
+    outcome = f"; {subject} would pass only at rtol={enough:g}" if enough else ""
     return Cause(
-        "not-converged", f"the answer stops short of a minimum, and solves no other problem tried; {outcome}"
+        "not-converged", f"the answer is far from the minimum, and no altered problem explains it{outcome}"
     )
 
 

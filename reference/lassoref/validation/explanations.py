@@ -12,9 +12,13 @@ from lassoref.problems import Ball, MDLasso, Ridge
 from lassoref.problems.inputs import is_sparse
 from lassoref.validation.changes import CHANGES, Change, intercept_as_column
 from lassoref.validation.conventions import Convention, conventions, usual_matches
+from lassoref.validation.group_changes import GROUP_CHANGES
 from lassoref.validation.judge import judge
+from lassoref.validation.robust_changes import ROBUST_CHANGES
 from lassoref.validation.stationarity import Point
 from lassoref.validation.verdict import Cause
+
+_ALL_CHANGES = (*CHANGES, *GROUP_CHANGES, *ROBUST_CHANGES)
 
 # An answer that is nearly right is nearly right for nearby problems too. So an explanation must fit
 # this many times better than the problem asked, and better still when a number was fitted to do it.
@@ -93,12 +97,14 @@ class Match:
     def is_telling(self) -> bool:
         """False for an empty confirmation: zero suits any large penalty, and one coefficient any factor."""
         explanation = self.explanation
+        if "intercept-added" in explanation.codes and not self.point.intercept and self.point.constant.any():
+            return False  # the column and an intercept stand in for each other
         if explanation.fitted:
             ball = isinstance(self.point.problem, Ball)
             if ball and not explanation.ridge and self.altered.fits_without_penalty:
                 return False  # a least-squares fit lies in every large ball
             return self.evidence > explanation.fitted
-        about_intercept = explanation.scale is None and self.point.intercept is not None
+        about_intercept = explanation.scale is None and bool(self.point.intercept)
         about_intercept &= all(change.tells_on_zero for change in explanation.changes)
         return about_intercept or bool(self.point.active.any())
 
@@ -144,7 +150,7 @@ class Match:
 
 def leads(point: Point, rtol: float, parts: int) -> Iterator[Match]:
     """The explanations of one or of more `parts` that fit `point`, telling or not. None is proved yet."""
-    changes = [change for change in CHANGES if isinstance(point.problem, change.kind)]
+    changes = [change for change in _ALL_CHANGES if isinstance(point.problem, change.kind)]
     sets: list[tuple[Change, ...]] = [(), *((change,) for change in changes)]
     if parts > 1 and _entries(point.problem.X) <= _LARGEST_FOR_PAIRS:
         sets += combinations([change for change in changes if change.common], 2)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lassoref.validation.checking import (
     clause,
@@ -222,7 +222,7 @@ def _failure(fault: _Fault, trials: list[Trial], bench: Bench) -> Failure:
     return Failure(
         problem=example.problem,
         answer=example.reply.answer,
-        verdict=example.verdict,
+        verdict=None if example.verdict is None else replace(example.verdict, causes=tuple(fault.causes)),
         causes=tuple(fault.causes),
         cures=tuple(variant.phrase for variant in fault.cures),
         conditions=conditions([trial.problem for trial in members], ran),

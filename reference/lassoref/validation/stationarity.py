@@ -83,6 +83,20 @@ class Point:
         return effect > _NEGLIGIBLE * max(effect.max(), np.sqrt(self.curvature @ self.residual**2))
 
     @cached_property
+    def moments(self) -> tuple[Floats, Floats]:
+        """The weighted mean square and variance of each column."""
+        X, s = self.problem.X, self.problem.row_weights / self.problem.row_weights.sum()
+        mean_square = squares(X, s)
+        variance = mean_square - (X.T @ s) ** 2 if is_sparse(X) else squares(X - s @ X, s)
+        return mean_square, np.where(variance > (1e-13 if is_sparse(X) else 1e-28) * mean_square, variance, 0)
+
+    @property
+    def constant(self) -> Any:
+        """Which columns are constant and not zero."""
+        mean_square, variance = self.moments
+        return (variance == 0) & (mean_square > 0)
+
+    @cached_property
     def evidence(self) -> int:
         """The nonzero penalised coefficients, copies of a column counting once."""
         X, s = self.problem.X, self.problem.row_weights
