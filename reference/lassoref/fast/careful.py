@@ -154,7 +154,7 @@ class _Routes:
             return self._restore(self.columns, follower.b), 0.0 if data.is_ball else data.strength / 2
         if data.is_ball:
             mu = find_multiplier(
-                follower.norm_at, data.strength * unit, follower.mu / 2, follower.least, 1e-14
+                follower.norm_at, data.strength * unit, follower.mu / 2, follower.least, 1e-14, 1e-11
             )
         else:
             follower.norm_at(mu)

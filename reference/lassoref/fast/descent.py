@@ -71,19 +71,25 @@ def _descend(
     moves, trial, work = points[_MEMORY:], points[-1], points[-2]
     trial_state, mix = states[-1], small[-1]
     _fill_curvature(columns, starts, curvature, trial_state, trial, work)
-    stored, sweeps, miss, earlier = 0, 0, math.inf, math.inf
+    stored, sweeps, miss, earlier, rate = 0, 0, math.inf, math.inf, 1.0
     while sweeps < limit:
         slot = stored % _MEMORY
+        last = miss
         miss = _sweep(columns, c, state, b, starts, bounds, curvature, moves[slot], work)
+        rate = miss / last if sweeps else 1.0
         sweeps += 1
         if sweeps == 1:
             target = max(target, reduction * miss)
-        if not miss > target or sweeps == limit:
+        if not miss * min(2 * rate, 1.0) > target:  # the sweep has mended much of what it found
+            return True, sweeps
+        if sweeps == limit:
             break
         if sweeps % 4 == 2:
             if sweeps > 2 and 4 * math.log(miss / target) > budget * max(math.log(earlier / miss), 0.05):
                 break
             earlier = miss
+        if rate < 0.2 and not stored:  # too quick to gain from extrapolation
+            continue
         copy(b, points[slot])
         copy(state, states[slot])
         stored += 1
@@ -100,7 +106,7 @@ def _descend(
         if _is_better(columns, c, state, b, trial_state, trial, starts, bounds):
             copy(trial, b)
             copy(trial_state, state)
-    return not miss > target, sweeps
+    return False, sweeps
 
 
 @lean(forceinline=True)
@@ -163,6 +169,16 @@ def _sweep(
 
 
 @lean
+def _squared_length(columns: Columns, j: int) -> float:
+    if columns.is_gram:
+        return columns.dense[j, j]
+    if not len(columns.indptr):
+        return dot(columns.dense[j], columns.dense[j])
+    values, along = columns.values[columns.indptr[j] : columns.indptr[j + 1]], columns.along_basis[j]
+    return dot(values, values) - dot(along, along)
+
+
+@lean
 def _fill_curvature(
     columns: Columns, starts: Indices, curvature: Floats, state: Floats, x: Floats, image: Floats
 ) -> None:
@@ -172,10 +188,13 @@ def _fill_curvature(
         if curvature[g] > 0:
             continue
         first, last = np.uintp(starts[g]), np.uintp(starts[g + 1])
+        if last - first == 1:
+            curvature[g] = max(_squared_length(columns, first), 1e-14)
+            continue
         for j in range(first, last):
             x[j], image[j] = 0.0, 0.4 + j * 0.6180339887 % 1
         length = math.sqrt(dot(image[first:last], image[first:last]))
-        for _ in range(1 if last - first == 1 else 3 if last - first < 30 else 5):
+        for _ in range(3 if last - first < 30 else 5):
             for j in range(first, last):
                 _move(columns, state, j, x[j] - image[j] / length)
                 x[j] = image[j] / length

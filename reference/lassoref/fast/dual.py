@@ -168,7 +168,9 @@ def _active_gaps(free: System, coef: Floats, mu: float, residual: Floats) -> Ite
         if not affordable(data, len(chosen)):
             return
         wanted = np.where(
-            sizes * norm.column_weights > 0, mu * norm.column_weights * (directions / sizes), 0.0
+            sizes * norm.column_weights > 0,
+            mu * norm.column_weights * (directions / np.where(sizes > 0, sizes, 1.0)),
+            0.0,
         )
         system = System(data, chosen)
         theta, c = system.correct(residual, wanted[chosen])

@@ -24,7 +24,7 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         residual, c = _refresh(working)
         if data.is_ball:
             mu = min(largest, score(data, c, working.noise, 0.0, scores))
-    best, idle, early = math.inf, 0, False
+    best, idle, early, tidied = math.inf, 0, False, False
     for _ in range(500):
         loss = float(residual @ residual)
         dual_norm = score(data, c, working.noise, math.sqrt(loss), scores)
@@ -37,7 +37,11 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         if gap <= allowed and early and single:  # the residual was only a model
             early, (residual, c) = False, _refresh(working)
             continue
-        if gap <= allowed or not mu > SMALLEST_MU * largest > 0 or not gap < math.inf:
+        # Stretching to the ball's surface costs the objective little, but the answer's own residual would show it.
+        untidy = abs(stretch - 1) * largest * norm > allowed and not tidied
+        if gap <= allowed and untidy:
+            tidied = True
+        elif gap <= allowed or not mu > SMALLEST_MU * largest > 0 or not gap < math.inf:
             break
         floor = min(mu, dual_norm) / 8
         entering, violators, worst = _choose(
@@ -56,13 +60,13 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         target = max(target * 0.5 * 0.1**idle, 1e-15)
         # No accuracy is wasted on a working set that is sure to grow again.
         early = violators > len(entering) or (
-            violators > 0.1 * np.count_nonzero(sizes) and len(working.b) > 200
+            violators > 0.1 * np.count_nonzero(sizes) and 200 < len(working.b) < 0.99 * data.p
         )
         if early:
             target = max(target, min(0.02 * (worst - 1), 0.1))
         subproblem.begin(c[working.columns] * working.scale)
         if data.is_ball:
-            slack = max(0.3 * math.sqrt(wanted / data.null_loss), min(target, 0.02))
+            slack = min(target, 0.02) if early else max(target * mu / largest, 1e-14)
             mu = subproblem.ball(data.strength, mu if norm else mu / 2, floor, target, slack)
         else:
             subproblem.penalised(mu, target)
@@ -115,8 +119,12 @@ def _choose(working: WorkingSet, scores: Floats, sizes: Floats, mu: float) -> tu
     count = max(first, active * (3 if active > 0.8 * len(sizes) else 1))
     if data.p > data.n:
         count = min(count, max(first, data.n / (2 * math.sqrt(width))))
+    elif values.max() > 20 * mu or not data.is_dense:  # most columns will be needed, so spare the rounds
+        count = max(count, 400 / width if data.is_dense else data.n / (8 * width))
     count = int(min(count, 2 * violators + 10))
-    if len(near) > count:
+    if data.p <= data.n and len(sizes) + min(count, len(near)) > 0.8 * len(scores):
+        near = np.flatnonzero(scores)  # taking the rest as well is cheaper than another round
+    elif len(near) > count:
         near = np.sort(near[np.argpartition(values, -count)[-count:]])
     if data.p > data.n:
         kept = (sizes > 0) | (own > 0.9 * mu)

@@ -21,14 +21,13 @@ _CHUNK = 2**18
 
 def solve_ridge(data: Scaled, start: Floats | None) -> Estimate:
     """The best that plain floats can do, which may fall short."""
-    ridge, best = _Ridge(data), None
-    with suppress(np.linalg.LinAlgError):
-        for estimate in ridge.estimates(start):
-            if best is None or estimate.converged or estimate.gap < best.gap:
-                best = estimate
-            if estimate.converged:
-                break
-    best = best or ridge.measure(np.zeros(data.p), data.target, data.target, data.first_correlations)
+    ridge = _Ridge(data)
+    best = ridge.measure(np.zeros(data.p), data.target, data.target, data.first_correlations)
+    for estimate in () if best.converged else ridge.estimates(start):
+        if estimate.converged or estimate.gap < best.gap:
+            best = estimate
+        if estimate.converged:
+            break
     return best._replace(intercept=data.complete(best.coef))
 
 
@@ -48,10 +47,18 @@ class _Ridge:
         budget = (forming + 0.01 * side**3) / ((0.8 if data.is_dense else 2.5) * entries + 30000)
         if side > _LARGEST_SYSTEM:
             budget = 20000
-        if budget > 8:
+        if budget > (25 if data.is_dense else 8):
             yield from self._conjugate_gradients(start, budget)
-        if side <= _LARGEST_SYSTEM:
-            yield from self._by_columns() if data.p <= data.n else self._by_rows()
+        if side > _LARGEST_SYSTEM:
+            return
+        # A single-precision factor takes half the time, and refinement mends it unless the system is hard.
+        mild = data.is_dense and side >= 200 and 1e-12 < data.lengths.max() < 1e12
+        mild = mild and (
+            data.n >= 2 * data.p or data.p >= 2 * data.n or data.lengths**2 @ self.inverse < 1e5 * side
+        )
+        for precision in [np.float32] * mild + [np.float64]:
+            with suppress(np.linalg.LinAlgError):
+                yield from self._by_columns(precision) if data.p <= data.n else self._by_rows(precision)
 
     def measure(self, coef: Floats, residual: Floats, theta: Floats, c: Floats) -> Estimate:
         data, shrunk = self.data, self.penalties * coef
@@ -101,10 +108,10 @@ class _Ridge:
             c = data.correlate(residual)
         yield self._at(coef)[0]
 
-    def _by_columns(self) -> Iterator[Estimate]:
+    def _by_columns(self, precision: type) -> Iterator[Estimate]:
         """Iterative refinement, which also makes up for centring the Gram matrix and not X."""
         data = self.data
-        matrix = _gram(data.X, data.s if data.weighted else None)
+        matrix = _gram(data.X, data.s if data.weighted else None, precision)
         if len(data.basis):
             along = math.sqrt(data.total) * data.means[None]
             if len(data.free):
@@ -118,13 +125,13 @@ class _Ridge:
             estimate, _, c = self._at(coef)
             yield estimate
 
-    def _by_rows(self) -> Iterator[Estimate]:
+    def _by_rows(self, precision: type) -> Iterator[Estimate]:
         data = self.data
         if (self.inverse == self.inverse[0]).all():
-            matrix = _gram(data.transposed, None)
+            matrix = _gram(data.transposed, None, precision)
             matrix *= self.inverse[0]
         else:
-            matrix = _gram(data.transposed, self.inverse)
+            matrix = _gram(data.transposed, self.inverse, precision)
         if data.weighted:
             matrix *= data.root
             matrix *= data.root[:, None]
@@ -141,15 +148,17 @@ class _Ridge:
             yield self.measure(coef, residual, theta, c)
 
 
-def _gram(X: Matrix, weights: Floats | None) -> Floats:
+def _gram(X: Matrix, weights: Floats | None, precision: type) -> Floats:
     """Xᵀ·diag(weights)·X, in row-major order."""
     if sparse.issparse(X):
         return (X.T @ (X if weights is None else sparse.diags_array(weights) @ X)).toarray(order="C")
-    if weights is None:
+    if weights is None and precision is np.float64:
         return X.T @ X
-    step = min(max(_CHUNK // X.shape[1], 512), len(X) // 4 + 1)
+    step = min(max(_CHUNK // X.shape[1], 2048), len(X) // 3 + 1)
     total = np.zeros((X.shape[1], X.shape[1]))
     for first in range(0, len(X), step):
-        chunk = X[first : first + step] * np.sqrt(weights[first : first + step, None])
+        chunk: Floats = X[first : first + step].astype(precision)
+        if weights is not None:
+            chunk *= np.sqrt(weights[first : first + step, None])
         total += chunk.T @ chunk
     return total

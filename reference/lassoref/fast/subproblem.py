@@ -57,7 +57,7 @@ class Subproblem:
             return float(working.weights @ working.sizes())
 
         if working.grouped or not self._wants_gram():
-            return find_multiplier(norm_at, radius, mu, floor, slack)
+            return find_multiplier(norm_at, radius, mu, floor, slack, noise=100 * target)
         c, b = self._correlations(), working.b
         if (norm := working.weights @ np.abs(b)) > radius:
             c += working.gram() @ b * (1 - radius / norm)
@@ -75,7 +75,7 @@ class Subproblem:
     def _column_sweep_cost(self) -> float:
         n, size = self.data.n, len(self.working.b)
         if self.data.is_dense:
-            return (1 if self.working.single else 2) * _STREAMED * size * (n + 100)
+            return 2 * _STREAMED * size * (n + 100)
         return _SCATTERED * (2 * len(self.working.as_columns().values) + 20 * size + 2 * n)
 
     def _gram_cost(self) -> float:
@@ -152,16 +152,26 @@ class Subproblem:
 
 
 def find_multiplier(
-    norm_at: Callable[[float], float], radius: float, mu: float, floor: float, slack: float
+    norm_at: Callable[[float], float],
+    radius: float,
+    mu: float,
+    floor: float,
+    slack: float,
+    noise: float = 0.0,
 ) -> float:
-    """The μ ≥ floor at which a decreasing norm equals `radius`, by guarded secants. It is the last one tried."""
-    low, high, previous, stride = 0.0, math.inf, None, 0.0
+    """The μ ≥ floor at which a decreasing norm equals `radius`, by guarded secants. It is the last one tried.
+
+    The search ends within the share `slack` of the radius, or on stalling within the share `noise`.
+    """
+    low, high, previous, stride, surprises = 0.0, math.inf, None, 0.0, 0
     for attempt in range(60):
         excess = norm_at(mu) / radius - 1
         if not abs(excess) > slack or (excess < 0 and mu <= floor):
             break
         low, high = (mu, high) if excess > 0 else (low, mu)
-        if high - low <= 4e-16 * low or attempt == 59:
+        if previous is not None and abs(excess) > 0.5 * abs(previous[1]) and abs(excess) < noise:
+            surprises += 1
+        if high - low <= 4e-16 * low or attempt == 59 or surprises == 3:
             break
         stride = min(max(3 * stride, min(abs(excess), 0.5)), 9.0)
         guess = mu * (1 + stride) if excess > 0 else mu / (1 + stride)

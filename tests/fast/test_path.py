@@ -1,0 +1,94 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_diabetes
+
+import lassoref as lr
+from lassoref.fast.lasso_path import trace
+from tests.fast.awkward import DESIGNS, regression
+
+
+def assert_is_truth(problem, point):
+    truth = lr.solve(problem, start=point)
+    np.testing.assert_allclose(point.coef, truth.coef, rtol=0, atol=1e-8 * np.abs(truth.coef).max() + 1e-13)
+    assert lr.check(problem, point, rtol=1e-9).status == "pass"
+
+
+def test_diabetes_variables_enter_in_the_published_order():
+    path = lr.path(*load_diabetes(return_X_y=True), fit_intercept=True)
+    order = [(column + 1) * (1 if what == "enters" else -1) for _, column, what in path.events]
+    assert order == [3, 9, 4, 7, 2, 10, 5, 8, 6, 1, -7, 7]
+    assert path.ts[-1] == pytest.approx(3459.98, abs=0.01)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("seed", range(8))
+def test_follows_the_proved_tie_break(design, seed):
+    rng = np.random.default_rng(seed)
+    n, p = (30, 9) if seed == 7 else (10, 24)
+    X, y = DESIGNS[design](rng, n, p), rng.integers(0, 3, n) * 1.0
+    keywords = {"fit_intercept": bool(seed % 2)}
+    if seed in (2, 3, 6):
+        keywords["weights"] = rng.choice([0, 1, 1, 1, 1, 2], p)
+    if seed in (3, 4):
+        keywords["sample_weight"] = rng.choice([0, 1, 1, 2], n)
+    X = sparse.csr_array(X) if seed in (5, 6) else X
+    path = lr.path(X, y, **keywords)
+    assert (np.diff(path.lams) <= 0).all() and path.lams[-1] == 0 and path.ts[0] == 0
+    for lam in (0.0, path.lams[len(path.lams) // 2] * 0.9):
+        assert_is_truth(lr.Lasso(X, y, lam=lam, **keywords), path.at(lam=lam))
+    t = 0.6 * path.ts[-1]
+    assert_is_truth(lr.LassoBall(X, y, t=t, **keywords), path.at(t=t))
+
+
+def test_a_tie_on_which_least_angle_regression_fails():
+    X, y = [[2, 0], [0, -2], [-1, 1]], [-3, -3, 3]
+    assert_is_truth(lr.Lasso(X, y, lam=0.1), lr.path(X, y).at(lam=0.1))
+
+
+def test_copies_share_equally():
+    np.testing.assert_allclose(lr.path([[1, 1], [-1, -1]], [1, -1]).at(lam=2.0), [0.25, 0.25])
+
+
+@pytest.mark.parametrize(("x_scale", "y_scale"), [(1e-100, 1e100), (1e100, 1e-100), (1e-170, 1.0)])
+def test_is_the_same_at_any_scale(x_scale, y_scale):
+    X, y = regression(12, 20)
+    scaled = lr.path(X * x_scale, y * y_scale)
+    np.testing.assert_allclose(scaled.coefs * (x_scale / y_scale), lr.path(X, y).coefs, atol=1e-10)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csc_array])
+def test_a_tall_path_ends_at_least_squares(layout):
+    X, y = regression(3000, 60)
+    expected = np.linalg.lstsq(np.column_stack([X, np.ones(len(y))]), y)[0]
+    end = lr.path(layout(X), y, fit_intercept=True).at(t=1e9)
+    np.testing.assert_allclose([*end.coef, end.intercept], expected, atol=1e-11)
+
+
+def test_chosen_rows_and_compact_knots():
+    X, y = regression(20, 300)
+    rows = np.arange(15)
+    path = trace(lr.Lasso(X, y, lam=1.0, fit_intercept=True), rows)
+    np.testing.assert_allclose(path.coefs, lr.path(X[rows], y[rows], fit_intercept=True).coefs)
+    assert len(path.support) < 60
+    np.testing.assert_allclose(path.predict(X), path.coefs @ X.T + path.intercepts[:, None], atol=1e-12)
+
+
+def test_a_constant_response_has_one_knot():
+    path = lr.path(np.eye(3), [0.1, 0.1, 0.1], fit_intercept=True)
+    assert len(path.lams) == 1 and not path.coefs.any() and path.at(t=1.0).intercept == 0.1
+
+
+def test_reading_needs_one_valid_argument():
+    path = lr.path(*regression(10, 8))
+    with pytest.raises(TypeError, match="exactly one"):
+        path.at(t=1.0, lam=1.0)
+    with pytest.raises(ValueError, match="t must be"):
+        path.at(t=-1.0)
+
+
+def test_prints_and_pickles():
+    path = pickle.loads(pickle.dumps(lr.path([[1.0]], [2.0], feature_names=["<b>"])))
+    assert "<b> enters" in str(path) and "&lt;b&gt;" in path._repr_html_()

@@ -1,0 +1,184 @@
+import pickle
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import lassoref as lr
+from lassoref.fast import ConvergenceWarning
+from lassoref.fast.dual import certify
+from lassoref.fast.scaled import Scaled
+from tests.fast.awkward import KINDS, LAYOUTS, posed, regression
+
+pytestmark = pytest.mark.filterwarnings("error")
+each_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def assert_solved(problem, **options):
+    fit = lr.fast.solve(problem, **options)
+    assert lr.check(problem, fit, rtol=options.get("tol", 1e-10)).status == "pass"
+    return fit
+
+
+def assert_stationary(problem, fit):
+    """The optimality conditions in plain NumPy, for problems too large to prove quickly."""
+    norm, weighted = problem.norm, 2 * problem.row_weights * problem.residual(fit.coef, fit.intercept)
+    slope = problem.X.T @ weighted
+    lam = problem.lam if problem.tuning == "lam" else norm.dual(slope)
+    if isinstance(problem, lr.Ridge):
+        assert np.sum((slope / 2 - lam * norm.weights * fit.coef) ** 2) / lam < 1e-9 * fit.objective
+    else:
+        assert norm.dual(slope) <= lam * (1 + 1e-6)
+        assert slope @ fit.coef == pytest.approx(lam * norm.value(fit.coef), rel=1e-7)
+    if problem.tuning != "lam":
+        assert norm.value(fit.coef) == pytest.approx(problem.strength, rel=1e-10)
+    assert np.abs(slope[norm.column_weights == 0]).max(initial=0) < 1e-7 * lam
+    assert not problem.fit_intercept or abs(weighted.sum()) < 1e-7 * lam
+    assert fit.objective == pytest.approx(problem.objective(fit.coef, fit.intercept), rel=1e-10)
+
+
+@each_kind
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout(kind, layout):
+    X, y = regression(17, 24)
+    assert_solved(posed(kind, LAYOUTS[layout](X + 3), y, 0.05, fit_intercept=True, weighted=True))
+
+
+@each_kind
+@pytest.mark.parametrize(
+    ("n", "p", "order"), [(150, 1200, "C"), (450, 600, "F"), (1500, 320, "C"), (1500, 320, "F")]
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_larger_dense_problems(kind, n, p, order, weighted):
+    X, y = regression(n, p, rho=0.8 * weighted)
+    problem = posed(kind, X.copy(order), y, 0.004, fit_intercept=weighted, weighted=weighted)
+    assert_stationary(problem, lr.fast.solve(problem))
+
+
+@each_kind
+@pytest.mark.parametrize(("n", "p", "layout"), [(300, 2000, "csc"), (3000, 400, "csr")])
+def test_larger_sparse_problems(kind, n, p, layout):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((n, p), density=0.02, rng=rng, format=layout)
+    problem = posed(
+        kind, X, X[:, :20].sum(axis=1) + rng.normal(size=n), 0.02, fit_intercept=True, weighted=True
+    )
+    assert_stationary(problem, lr.fast.solve(problem))
+
+
+@each_kind
+@pytest.mark.parametrize(
+    ("x_scale", "y_scale"), [(1e-100, 1e100), (1e100, 1e-100), (1e100, 1e100), (1e-140, 1)]
+)
+def test_any_scale(kind, x_scale, y_scale):
+    X, y = regression(15, 12)
+    problem = posed(kind, X, y, 0.1, fit_intercept=True)
+    factor = {"lam": x_scale * (x_scale if kind is lr.Ridge else y_scale)}.get(kind.tuning, y_scale / x_scale)
+    scaled = problem.replace(X=X * x_scale, y=y * y_scale, **{kind.tuning: problem.strength * factor})
+    np.testing.assert_allclose(
+        lr.fast.solve(scaled).coef * (x_scale / y_scale), lr.solve(problem).coef, atol=1e-5
+    )
+
+
+@each_kind
+@pytest.mark.parametrize("shape", [(30, 8), (8, 16)])
+@pytest.mark.parametrize("share", [0, 1e-20, 1e-12, 1e-7])
+def test_vanishing_penalties_and_slack_balls(kind, shape, share):
+    problem = posed(kind, *regression(*shape), share, fit_intercept=True)
+    if kind.tuning != "lam" and not share:
+        problem = problem.replace(**{kind.tuning: 10 * problem.strength})
+    assert_solved(problem)
+
+
+@each_kind
+def test_large_offsets(kind):
+    X, y = regression(20, 12)
+    assert_solved(posed(kind, X, y, 0.05, fit_intercept=True).replace(X=X + 1e8, y=y + 1e9))
+
+
+def test_a_slack_group_ball_gives_the_least_group_norm():
+    problem = posed(lr.GroupBall, *regression(8, 16), 0.1).replace(u=1e3)
+    np.testing.assert_allclose(
+        lr.fast.solve(problem).coef,
+        lr.fast.solve(posed(lr.GroupLasso, problem.X, problem.y, 1e-9)).coef,
+        atol=1e-6,
+    )
+
+
+@each_kind
+@pytest.mark.parametrize("tol", [1e-1, 1e-3])
+def test_the_gap_bounds_the_true_excess(kind, tol):
+    problem = posed(kind, *regression(25, 40), 0.02, fit_intercept=True, weighted=True)
+    fit, least = lr.fast.solve(problem, tol), lr.solve(problem).objective
+    assert problem.objective(fit.coef, fit.intercept) - least <= fit.gap + 1e-13 * least
+
+
+@each_kind
+def test_a_wrong_answer_gets_a_gap_that_covers_its_error(kind):
+    problem = posed(kind, *regression(25, 12), 0.1, fit_intercept=True, weighted=True)
+    truth, data = lr.solve(problem), Scaled(problem, 1e-10)
+    wrong = certify(data, np.ldexp(0.99 * truth.coef, data.coef_power), data.strength / 2)
+    excess = np.ldexp(wrong.objective, -data.objective_power) - truth.objective
+    assert not wrong.converged and np.ldexp(wrong.gap, -data.objective_power) >= excess * (1 - 1e-9) > 0
+
+
+def test_the_dual_point_is_orthogonal_to_the_intercept():
+    fit = lr.fast.solve(
+        lr.Lasso([[1.0], [-1.0]], [11.0, 9.0], lam=2.0, fit_intercept=True), start=([0.5], 0.0)
+    )
+    assert (fit.objective, fit.intercept) == pytest.approx((1.5, 10.0))
+
+
+@each_kind
+def test_any_start(kind):
+    problem = posed(kind, *regression(20, 32), 0.05, fit_intercept=True, weighted=True)
+    for start in (lr.fast.solve(problem, 1e-2), np.full(32, 1e200), np.zeros(32)):
+        assert_solved(problem, start=start)
+
+
+def test_warns_with_the_gap_when_the_tolerance_is_out_of_reach():
+    with pytest.warns(ConvergenceWarning, match="did not converge") as caught:
+        fit = lr.fast.solve(posed(lr.Lasso, *regression(20, 32), 0.05), tol=1e-30)
+    assert not fit.converged and f"{fit.gap:.3g}" in str(caught[0].message) and "NOT" in str(fit)
+    assert lr.check(fit.problem, fit, rtol=1e-12).status == "pass"
+
+
+def test_bad_arguments():
+    problem = lr.Lasso([[1.0]], [1.0], lam=1.0)
+    for options, message in [
+        ({"tol": 0}, "tol"),
+        ({"method": "x"}, "method"),
+        ({"start": [np.nan]}, "start"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            lr.fast.solve(problem, **options)
+    with pytest.raises(TypeError, match="problem"):
+        lr.fast.solve(np.eye(2))
+    with pytest.raises(ValueError, match="range of float64"):
+        lr.fast.solve(lr.Lasso([[1e-200]], [1e200], lam=0.0))
+
+
+@pytest.mark.parametrize("kind", [lr.Lasso, lr.GroupLasso, lr.Ridge])
+@pytest.mark.parametrize("shape", [(200, 4000), (6000, 200)])
+def test_extra_memory_is_under_one_copy(kind, shape):
+    problem = posed(kind, *regression(*shape), 0.005, fit_intercept=True)
+    lr.fast.solve(problem)
+    tracemalloc.start()
+    lr.fast.solve(problem)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < problem.X.nbytes
+
+
+def test_prints_and_pickles():
+    fit = pickle.loads(pickle.dumps(lr.fast.solve(lr.Lasso([[1.0]], [2.0], lam=1.0, feature_names=["<b>"]))))
+    assert "<b>   1.5" in str(fit) and "&lt;b&gt;" in fit._repr_html_()
+
+
+def test_never_imports_its_judge():
+    code = "import sys, lassoref as lr; lr.fast.solve(lr.Lasso([[1]], [2], lam=1)); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"cvxpy", "flint", "sklearn"} & set(modules.split())
