@@ -1,0 +1,15 @@
+"""Pictures. Each function draws on the matplotlib axes `ax`, or on a new figure, and returns the axes."""
+
+try:
+    import matplotlib  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "pictures need matplotlib: pip install 'lassoref[plot]'", name=error.name
+    ) from error
+
+from lassoref.plots.fits import coefficients, row_weights
+from lassoref.plots.planes import ball, landscape
+from lassoref.plots.studies import md_study, persistence
+from lassoref.plots.tuning import path, risk
+
+__all__ = ["ball", "coefficients", "landscape", "md_study", "path", "persistence", "risk", "row_weights"]
