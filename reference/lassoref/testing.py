@@ -96,7 +96,7 @@ def suite(
         }
         report = report_for(**{name: value for name, value in given.items() if value is not None})
         if family not in report.families:
-            pytest.skip(f"the family {family} belongs to the hard level")
+            pytest.skip(f"the family {family} is beyond this level or scope")
         counts = report.families[family]
         failures = [failure for failure in report.failures if family in failure.families]
         summary = {"audit": report.title, "codes": [code for failure in failures for code in failure.codes]}

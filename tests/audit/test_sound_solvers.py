@@ -5,8 +5,9 @@ from sklearn.linear_model import Lasso, LassoLars, Ridge
 
 import lassoref as lr
 from lassoref.problems import ESTIMATORS
+from lassoref.validation.families import FAMILIES
 from lassoref.validation.settings import FEATURES
-from tests.audit.sound import another_minimiser
+from tests.audit.sound import another_minimiser, exact
 
 YARDSTICK = Lasso(tol=1e-12, max_iter=10**6)
 
@@ -46,3 +47,11 @@ def test_the_fault_of_lassolars_on_ties_is_found():
     assert "without the ties" in failure.cures[0]
     assert not failure.causes
     assert failure.problem.X.size <= 12
+
+
+def test_a_local_method_is_accused_only_when_the_global_minimum_is_demanded():
+    skip = [family.name for family in FAMILIES if family.name not in ("large-residuals", "many-columns")]
+    assert lr.audit(exact, lr.MDLasso, skip=[*skip, "many-columns"]).ok
+    (failure,) = lr.audit(exact, lr.MDLasso, skip=skip, scope="global").failures
+    assert not failure.causes
+    assert "not the global one" in str(failure)

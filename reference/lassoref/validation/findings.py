@@ -54,7 +54,9 @@ def find_failures(trials: list[Trial], bench: Bench) -> list[Failure]:
             left = [trial for trial in left if trial not in masked]
     inside, outside = ([trial for trial in left if trial.flaw == flaw] for flaw in _WRONG)
     faults += _unexplained(outside, bench)
-    if inside and len(inside) <= len(outside) / 20:  # an overshoot, where the ball happens to be slack
+    few = 0 < len(inside) <= len(outside) / 5
+    if few and max(t.error for t in inside) <= 2 * max(t.error for t in outside):
+        # The same overshoot, where the ball happens to be slack.
         faults[-1].members += inside
     else:
         faults += _unexplained(inside, bench)

@@ -54,6 +54,8 @@ class Settings:
     def families(self) -> list[Family]:
         """Those that run."""
         offered = families_for(self.kind, self.features, self.level)
+        if self.scope == "global":  # the search grows exponentially with the columns
+            offered = [family for family in offered if family.columns[1] <= 6 and family.name != "many-rows"]
         return [family for family in offered if not {family.name, family.part_of} & set(self.skip)]
 
     @cached_property
