@@ -74,8 +74,8 @@ def local_proofs():
 def global_proofs():
     table("data", "size", "c", "lam", "intercept", "boxes", "proved solve")
     settings = [(outliers, 5.0, 0.1), (outliers, 1.0, 0.02), (mixture, 1.0, 0.05), (mixture, 0.5, 0.02)]
-    for columns, intercept in ((6, True), (8, True), (10, False)):
-        for data, c, lam in settings:
+    for columns, intercept in ((6, True), (8, False), (10, False)):
+        for data, c, lam in settings if columns < 10 else settings[::2]:  # the others take minutes
             problem = lr.MDLasso(*data(60, columns), lam=lam, c=c, fit_intercept=intercept)
             truth, seconds = timed(lr.solve, problem, scope="global")
             row(

@@ -117,6 +117,10 @@ def test_multiples_and_idle_columns_cost_the_search_nothing():
     assert lr.solve(padded).certificate.witness["nodes"] == lr.solve(plain).certificate.witness["nodes"]
 
 
+def test_a_design_of_zeros_is_global():
+    assert lr.solve(lr.MDLasso(np.zeros((3, 2)), [1.0, 2, 4], lam=1.0, c=1.0)).certificate.kind == "global"
+
+
 def test_a_perfect_fit_is_global():
     truth = lr.solve(lr.MDLasso([[1.0], [2.0]], [0.1, 0.1], lam=1.0, c=1.0, fit_intercept=True))
     assert (truth.certificate.kind, truth.intercept, truth.objective) == ("global", 0.1, -math.log(2))

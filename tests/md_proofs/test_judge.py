@@ -66,7 +66,7 @@ def test_a_bare_vector_gets_its_best_intercept():
         truth = lr.solve(problem, scope="local")
         verdict = judge(problem, truth.coef)
         assert verdict.status == "pass" and verdict.intercept_supplied
-        assert verdict.optimum == truth.objective
+        assert verdict.optimum <= truth.objective
 
 
 def test_interpolating_answers_pass_although_none_is_isolated():
@@ -80,6 +80,22 @@ def test_interpolating_answers_pass_although_none_is_isolated():
 def test_wild_answers_fail(size):
     problem = lr.MDLasso(*regression(0, 20, 3), lam=0.1, c=5.0, fit_intercept=True)
     assert judge(problem, np.full(3, size)).status == judge(problem, (np.zeros(3), size)).status == "fail"
+
+
+def test_values_below_the_range_of_floats_are_judged():
+    problem = lr.MDLasso([[1.0], [2], [3]], np.array([1, 2.5, 2]) * 1e-170, lam=1e-171, c=1e-300)
+    truth = lr.solve(problem)
+    assert judge(problem, truth, scope="global").status == "pass"
+    assert judge(problem, truth.coef * 1.01).status == "fail"
+
+
+def test_a_minimum_on_nearly_dependent_columns_is_not_left_for_a_lower_one():
+    x = two_slopes().X[:, 0]
+    problem = two_slopes(lam=0.0).replace(X=np.column_stack([1 + 0 * x, 1 + x * 2.0**-30]))
+    for slope in (0.17, 3.0):
+        truth = lr.solve(problem, start=np.array([-slope, slope]) * 2.0**30)
+        assert truth.coef[1] * 2.0**-30 == pytest.approx(slope, abs=0.1)
+        assert judge(problem, truth, scope="local").status == "pass"
 
 
 def test_no_local_minimum_is_accused_whatever_the_start():

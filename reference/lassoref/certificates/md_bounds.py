@@ -8,29 +8,22 @@ Only +, −, ×, ÷ and comparisons are used, never fused or reordered, so every
 """
 
 import math
-from collections.abc import Callable
-from typing import Any
 
-import numba
 import numpy as np
 from flint import arb
 
 from lassoref.certificates.arithmetic import precision
+from lassoref.kernels import helper
 from lassoref.problems.inputs import Floats
 
 LARGEST = 2.0**300  # no input is larger, so nothing here overflows
 _UNDERFLOW = 2.0**-350
 # Nothing compiled here allocates, and without reference counts (_nrt) a slice costs nothing.
-STRICT = {"fastmath": False, "error_model": "numpy", "_nrt": False}
+inlined = helper(forceinline=True, _nrt=False)
 
 with precision(128):
     _EXPONENTIALS = np.array([float((arb(-i) / 8).exp()) for i in range(8 * 700)] + [0.0])
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(9, 0, -1))
-
-
-def inlined(function: Callable[..., Any]) -> Any:
-    """Compile for use by other compiled functions, with strict IEEE arithmetic."""
-    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **STRICT)
 
 
 @inlined

@@ -4,13 +4,9 @@ Its choices (of lines, points and cuts) decide only how long it runs: a box is d
 They too avoid the system's exp and log, so that every machine visits the same boxes.
 """
 
-from contextlib import suppress
-
-import numba
 import numpy as np
 
 from lassoref.certificates.md_bounds import (
-    STRICT,
     excludes,
     exponential,
     inlined,
@@ -19,6 +15,7 @@ from lassoref.certificates.md_bounds import (
     residual_ranges,
     spend_penalty,
 )
+from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats
 
 SEARCHING, FOUND_LOWER, STUCK, _EXCLUDED = range(4)
@@ -88,7 +85,7 @@ def _newton_step(
     high: Floats,
     u: Floats,
 ) -> None:
-    """Move u towards the minimiser of a quadratic model plus the penalty on the box. Overwrites `gradient`."""
+    """Move u towards the box's minimiser of a quadratic model plus the penalty. Overwrites `gradient`."""
     for _ in range(_SWEEPS):
         for j in range(len(u)):
             cost = price if j < penalised else 0.0
@@ -203,7 +200,8 @@ def _visit(
     return FOUND_LOWER if room < 0 and _dot(s, rows[_ACTUAL]) > exponential(room, offset)[0] else SEARCHING
 
 
-def _branch(
+@kernel
+def branch(
     A: Floats,
     b: Floats,
     s: Floats,
@@ -234,6 +232,8 @@ def _branch(
         if state == _EXCLUDED:
             depth -= 1
             continue
+        if not len(A):  # the box is a point
+            return STUCK, depth, visited + 1
         shrinkage = 0.0
         for j in range(len(A)):
             shrinkage += (other[0, j] - (box[1, j] - box[0, j])) / (other[0, j] + 1e-300)
@@ -248,8 +248,3 @@ def _branch(
         lower_half[1, cut] = upper_half[0, cut] = middle
         depth += 1
     return SEARCHING, depth, nodes
-
-
-branch = numba.njit(_branch, nogil=True, **STRICT)
-with suppress(RuntimeError):  # no folder is writable, so each process compiles
-    branch.enable_caching()

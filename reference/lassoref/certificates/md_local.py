@@ -112,7 +112,7 @@ def _expand(problem: MDLasso, columns: Indices, inside: Evaluation) -> list[Expa
     size = Z.shape[1]
     if size > MAX_EXACT:
         raise NotProved(f"a tie among more than {MAX_EXACT} columns is beyond the limit of exact arithmetic")
-    order = np.array(sorted(range(len(Z)), key=lambda i: -inside.pi[i].mid()))
+    order = np.argsort(-objects(weight.mid() for weight in inside.pi), kind="stable")
     heavy = independent_columns(Z[order[:size]].T)
     if len(heavy) < size:
         heavy = independent_columns(Z[order].T)

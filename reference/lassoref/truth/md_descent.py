@@ -106,6 +106,15 @@ class WeightedLasso:
     def __init__(self, scaled: Scaled, pi: Floats) -> None:
         self.scaled, self.pi, self.root = scaled, pi, np.sqrt(pi)
 
+    def loses(self, before: Floats, after: Floats) -> bool:
+        """Whether this objective is higher at `after`, by more than rounding."""
+        scaled = self.scaled
+        old, new = (
+            np.sum((self.root * (scaled.y - scaled.Z @ z)) ** 2) / 2 + scaled.penalties @ np.abs(z)
+            for z in (before, after)
+        )
+        return bool(new > old * (1 + 1e-9) + 1e-28 * np.sum((self.root * scaled.y) ** 2))
+
     def solve(self, start: Floats) -> tuple[Floats, Indices]:
         scaled, penalties = self.scaled, self.scaled.penalties
         active, Q, R = self._independent(start)

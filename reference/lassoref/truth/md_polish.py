@@ -101,7 +101,7 @@ def _newton(problem: MDLasso, box: Box) -> tuple[Box, Evaluation]:
 
 def _newton_on_columns(box: Box, loss: BallLoss) -> tuple[Box, Evaluation, int | None]:
     slopes, here = box.signs * loss.penalties, loss.at(box.centre)
-    T, before = None, None
+    T, before, slow_steps = None, None, 0
     for _ in range(_NEWTON_STEPS):
         if T is None:
             (T, curvatures), before = whitening(here.hessian()), None
@@ -109,16 +109,20 @@ def _newton_on_columns(box: Box, loss: BallLoss) -> tuple[Box, Evaluation, int |
         downhill = -times(T.transpose(), here.gradient + slopes)
         size, move, saddle = length(downhill), _middles(downhill), (curvatures < 0).any()
         box = replace(box, radii=_radii(size * spreads))
+        near = not saddle and size * size < 1e-16 * loss.c.min(here.above_floor)
         if saddle:
             push = loss.c.sqrt().mid() / 16
             move[0] = move[0].max(push) if move[0] >= 0 else move[0].min(-push)
         elif all(box.radii * arb((1, ctx.prec // 2)) <= abs(box.centre)) or not 2 * length(move) > size:
             break
         elif before is not None and not size < before / 1024:
+            slow_steps += near and not size < before / 2
+            if slow_steps == 3:  # the centre has no more bits to give
+                break
             T = None
             continue
         direction, before = _middles(times(T, move)), size
-        if not saddle and size * size < 1e-16 * loss.c.min(here.above_floor):
+        if near:
             # So near the end, a coefficient that tends to zero may be on either side of it.
             box = replace(box, centre=_middles(box.centre + direction))
             here = loss.at(box.centre)
@@ -174,7 +178,9 @@ def _enter(problem: MDLasso, box: Box, slope: MayDescend) -> Box:
         if count == 0:
             if weight * loss.c + sum(pulls) * sum(pulls) < sum(pulls * change * here.r):
                 # Even with no slope the line curves downwards, so its heaviest row is given a push.
-                mover = max(np.flatnonzero(expansion.remainder != 0), key=lambda i: here.pi[i].mid())
+                mover = int(
+                    np.argmax(np.where(expansion.remainder != 0, objects(pi.mid() for pi in here.pi), -1))
+                )
                 step = max(step, (loss.c.sqrt() / (16 * abs(change[mover]))).mid())
             if not step > 0:
                 break

@@ -52,7 +52,10 @@ def solve_md(
         z = by_dccp(scaled, z, solver)
     elif start is None:
         z = convex_step(scaled, z, solver)
-    minimum = descend(scaled, z) if start is not None or method else lowest_minimum(scaled, z)
+    try:
+        minimum = descend(scaled, z) if start is not None or method else lowest_minimum(scaled, z)
+    except Stalled:  # any proved minimum near by is better than none
+        minimum = settle(scaled, *scaled.descend(z))
 
     if scope == "global":
         minimum, proof = search_globally(scaled, minimum, None, progress)
@@ -76,13 +79,13 @@ def starting_point(scaled: Scaled, coef: Floats, intercept: float | None) -> Flo
 
 def descend(scaled: Scaled, z: Floats) -> ProvedMinimum:
     """The minimum that monotone descent from z reaches. Raises Stalled if none is proved."""
-    stepped = scaled.step(z).solve(z)[0]
-    if scaled.value(stepped) > scaled.value(z) * (1 + 1e-9):
+    step = scaled.step(z)
+    stepped = step.solve(z)[0]
+    if step.loses(z, stepped):
         # Floats dropped a nearly dependent column that z needs, and might now slide into another basin.
         used = z != 0
         used[-1] |= scaled.problem.fit_intercept
-        with suppress(Stalled):
-            return settle(scaled, z, np.flatnonzero(used))
+        return settle(scaled, z, np.flatnonzero(used))
     return settle(scaled, *scaled.descend(stepped))
 
 

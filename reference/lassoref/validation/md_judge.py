@@ -56,7 +56,7 @@ def _judge(
     except Stalled as stalled:
         return rule.without_minimum(stalled)
     verdict = rule.against(minimum, "the local minimum that descent from it reaches")
-    if verdict.excess < -verdict.allowance:
+    if rule.value[1] * (1 + exact(1e-6)) < minimum.above_floor[0] - rule.null * exact(1e-24):
         return rule.without_minimum(Stalled("descent in floats lost ground"))
     if not verdict or scope == "local":
         return verdict
@@ -86,11 +86,11 @@ def _judge_globally(scaled: Scaled, rule: "_Rule", lowest: ProvedMinimum) -> Ver
     verdict = rule.against(lowest, "a lower local minimum")
     if not verdict:
         return verdict
-    value = nearest(lowest.above_floor[1])
     if rule.apply((fmpq(0), lowest.above_floor[1]), lowest.candidate, ""):
         return replace(verdict, reason="its objective is within the allowance of that of a perfect fit")
     # The search must be finer than the room that the answer has left.
-    gap = min(md_solve.GAP, max((verdict.allowance - verdict.excess) / 2 / value, _LEAST_GAP))
+    room = rule.verdict.rtol - nearest(rule.value[1] / lowest.above_floor[1] - 1)
+    gap = min(md_solve.GAP, max(room / 2, _LEAST_GAP))
     try:
         md_solve.require_searchable(scaled.problem)
         lowest, solution = md_solve.search_globally(scaled, lowest, None, lambda text: None, gap)
@@ -140,7 +140,7 @@ class _Rule:
             pi = np.nan_to_num(problem.loss.softmax(problem.residual(point[:-1], point[-1])), nan=1.0)
         else:
             pi, point = minimiser.row_weights, np.append(minimiser.coef, minimiser.intercept)
-        low, high = rounding_term(problem.replace(sample_weight=pi), point[:-1], point[-1], fmpq(0))
+        low, high = rounding_term(problem.replace(sample_weight=pi), point[:-1], point[-1])
         # An answer must not earn forgiveness by its own huge coefficients.
         rounding = low / 2 if minimiser else fmpq(0), high / 2
         allowance = Allowance(optimum, (self.null, self.null), rounding)
