@@ -9,6 +9,7 @@ from lassoref.cli.data import Data, json_option
 from lassoref.cli.estimators import problem_options
 from lassoref.cli.output import print_json, progress, say
 from lassoref.cli.paths import OUTPUT_FILE
+from lassoref.cli.plotting import plot_option, plot_solution
 from lassoref.cli.solutions import print_solution, solution_csv, solution_record
 from lassoref.files import write_atomically
 from lassoref.problems import Problem
@@ -24,6 +25,7 @@ from lassoref.problems import Problem
 )
 @click.option("--out", type=OUTPUT_FILE, help="Save the certificate, for `lassoref verify`.")
 @click.option("--csv", type=OUTPUT_FILE, help="Save the coefficients as CSV.")
+@plot_option
 @json_option
 def command(
     data: Data,
@@ -32,6 +34,7 @@ def command(
     solver: str,
     out: Path | None,
     csv: Path | None,
+    plot: Path | None,
     as_json: bool,
 ) -> None:
     """Find the answer on DATA (CSV, TSV, .npz or svmlight), and prove it.
@@ -51,6 +54,8 @@ def command(
             solution.save(out)
         if csv:
             write_atomically(csv, solution_csv(solution, data.scaling))
+        if plot:
+            plot_solution(plot, solution, standardized=data.scaling is not None)
     finally:  # a full disk must not cost the answer too
         if as_json:
             print_json(solution_record(solution, data.scaling) | {"notes": data.notes})
