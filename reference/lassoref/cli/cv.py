@@ -10,6 +10,7 @@ import lassoref as lr
 from lassoref.cli.data import Data, data_options, json_option
 from lassoref.cli.output import csv_text, print_json, progress, say
 from lassoref.cli.paths import OUTPUT_FILE
+from lassoref.cli.plotting import plot_cross_validation, plot_option
 from lassoref.cli.solutions import print_solution, solution_csv, solution_record
 from lassoref.cli.workers import worker_options
 from lassoref.files import write_atomically
@@ -45,6 +46,7 @@ def _count_or_loo(ctx: click.Context, param: click.Parameter, text: str) -> int 
 @click.option("--prove", is_flag=True, help="Prove the refit, as `lassoref solve` would.")
 @click.option("--csv", type=OUTPUT_FILE, help="Save the refit's coefficients as CSV.")
 @click.option("--curve", type=OUTPUT_FILE, help="Save the risk at each knot, or point tried, as CSV.")
+@plot_option
 @json_option
 @worker_options
 def command(
@@ -56,6 +58,7 @@ def command(
     prove: bool,
     csv: Path | None,
     curve: Path | None,
+    plot: Path | None,
     as_json: bool,
     n_jobs: int,
 ) -> None:
@@ -90,6 +93,8 @@ def command(
             write_atomically(csv, solution_csv(solution, data.scaling))
         if curve:
             write_atomically(curve, csv_text(list(cv.curve), zip(*cv.curve.values(), strict=True)))
+        if plot:
+            plot_cross_validation(plot, cv, standardized=data.scaling is not None)
     finally:  # a full disk must not cost the answer too
         if as_json:
             print_json(cv.to_dict() | solution_record(solution, data.scaling) | {"notes": notes})
