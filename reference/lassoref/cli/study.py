@@ -10,6 +10,7 @@ from lassoref.cli import study_md
 from lassoref.cli.data import json_option
 from lassoref.cli.output import csv_text, print_json, print_table, say
 from lassoref.cli.paths import OUTPUT_FILE
+from lassoref.cli.plotting import plot_option, plot_persistence
 from lassoref.cli.workers import progress_bar, worker_options
 from lassoref.files import write_atomically
 
@@ -44,9 +45,10 @@ def _list_of(kind: click.ParamType) -> Callable[..., list[Any] | None]:
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--checkpoint", type=OUTPUT_FILE, help="Keep finished work in this file, and resume from it.")
 @click.option("--out", type=OUTPUT_FILE, help="Save the table of all repeats as CSV.")
+@plot_option
 @json_option
 @worker_options
-def persistence(out: Path | None, as_json: bool, **options: Any) -> None:
+def persistence(out: Path | None, plot: Path | None, as_json: bool, **options: Any) -> None:
     """The excess risk of the cross-validated lasso as n grows, beside the theorems' rates and conditions.
 
     \b
@@ -59,6 +61,8 @@ def persistence(out: Path | None, as_json: bool, **options: Any) -> None:
     try:
         if out:
             write_atomically(out, csv_text(list(study.table), study.table.itertuples(index=False)))
+        if plot:
+            plot_persistence(plot, study)
     finally:  # a full disk must not cost the answer too
         if as_json:
             tables = {
