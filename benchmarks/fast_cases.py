@@ -27,7 +27,7 @@ class Case:
         return lr.GroupLasso(self.X, self.y, lam=self.lam, groups=np.arange(self.X.shape[1]) // self.group)
 
     def relative_gap(self, coef: np.ndarray) -> float:
-        """The gap at the rescaled residual, over the objective. A point outside the ball is pulled in first."""
+        """The gap at the rescaled residual, over the objective. A point outside a ball is pulled in."""
         norm = sizes(coef, self.group).sum() * np.sqrt(self.group)
         if self.radius is not None and norm > self.radius:
             coef = coef * (self.radius / norm)

@@ -46,7 +46,8 @@ def paths() -> None:
         (400, 4000, 0),
     ]
     data = {f"{n}×{p}, ρ {rho:g}": simulate(n, p, rho) for n, p, rho in shapes}
-    data |= {"riboflavin 71×4088": read_riboflavin(file) for file in sys.argv[1:]}
+    if sys.argv[1:]:
+        data["riboflavin 71×4088"] = read_riboflavin(sys.argv[1])
     print("| path | knots | lassoref, ms | lars_path, ms | lead |\n|---|--:|--:|--:|--:|")
     leads = []
     for name, (X, y) in data.items():

@@ -10,7 +10,13 @@ from numba.core import caching
 import lassoref
 from lassoref import kernels
 
-OUTER = "from lassoref.kernels import kernel\nfrom lassoref.inner_probe import inner\n@kernel\ndef outer(x):\n    return inner(x)\n"
+OUTER = """
+from lassoref.kernels import kernel
+from lassoref.inner_probe import inner
+@kernel
+def outer(x):
+    return inner(x)
+"""
 INNER = "from lassoref.kernels import helper\n@helper\ndef inner(x):\n    return x + {}\n"
 
 

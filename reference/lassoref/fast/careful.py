@@ -32,7 +32,7 @@ def solve_carefully(data: Scaled) -> Iterator[Estimate]:
         norm = data.norm.value(coef) if data.is_ball else 0.0
         stretches = [1.0] if norm <= data.strength else []
         if norm > 0.999 * data.strength and norm > 0:
-            # Rounding in the norm can cost more than a tiny loss allows. The pass rule lets the norm give way.
+            # Rounding in the norm can cost more than a tiny loss allows. The pass rule has room for it.
             stretches += [data.strength / norm, data.strength / norm * (1 + min(16 * EPS, data.tol / 2))]
         for stretch in stretches:
             stretched = np.where(routes.penalised, coef * stretch, coef)
@@ -48,6 +48,8 @@ def _iterate(data: Scaled) -> Estimate:
     """Least squares on a sparse X that is too large to factor. Only a perfect fit can be certified."""
     from scipy.sparse.linalg import LinearOperator, lsmr
 
+    if len(data.free):
+        data.null_loss = 0.0  # not known, so it earns no allowance
     moving = (data.norm.column_weights == 0) | (not data.is_ball and not data.strength)
     scale = np.divide(moving, data.lengths, out=np.zeros(data.p), where=data.lengths > 0)
     ones = data.root / math.sqrt(data.total) * data.intercept

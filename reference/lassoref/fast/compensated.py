@@ -1,4 +1,4 @@
-"""Products with X in double-double arithmetic, about 32 digits. A vector is two rows: its high and low parts."""
+"""Products with X in double-double arithmetic, about 32 digits. A vector is two rows, high and low."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ def _fused(_context: Any, a: Any, b: Any, c: Any) -> Any:
 if config.DISABLE_JIT:
     from fractions import Fraction
 
-    def _fused(a: float, b: float, c: float) -> float:  # type: ignore[no-redef]
+    def _fused(a: float, b: float, c: float) -> float:
         return float(Fraction(a) * Fraction(b) + Fraction(c)) if np.isfinite([a, b, c]).all() else np.nan
 
 

@@ -13,15 +13,14 @@ import numpy as np
 
 from lassoref.fast.compensated import add_product, add_scaled, widen
 from lassoref.fast.reduction import EPS, Reduction, split_by_rank
-from lassoref.fast.scaled import NO_INDICES, Estimate, Scaled
+from lassoref.fast.scaled import LARGEST_BLOCK, NO_INDICES, Estimate, Scaled
 from lassoref.problems.inputs import Floats, Indices
 
 _FINE = 8 * EPS * EPS  # the rounding of a double-double product
-_LARGEST_BLOCK = 4e7  # entries of a sparse X that may be made dense
 
 
 def affordable(data: Scaled, columns: int) -> bool:
-    return data.is_dense or min(data.n, 1.25 * columns) * columns <= _LARGEST_BLOCK
+    return data.is_dense or min(data.n, 1.25 * columns) * columns <= LARGEST_BLOCK
 
 
 class System:
@@ -29,6 +28,7 @@ class System:
 
     def __init__(self, data: Scaled, columns: Indices, bluntness: float = 1.0) -> None:
         self.data, self.columns = data, columns
+        self.unsettled = 0.0  # the length of the step at which `correct` last stopped
         self._inverse, self._means, self._noise = np.empty((0, 0)), np.empty(0), np.empty(0)
         if len(columns):
             X = data.X if len(columns) == data.p else data.X[:, columns]
@@ -41,7 +41,7 @@ class System:
             self._means = reduced.means[:-2] / units
 
     def correct(self, theta: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-        """θ plus the combination of the columns that gives them the `wanted` correlations, and all correlations."""
+        """θ, moved in the columns' span to give them the `wanted` correlations, and all its correlations."""
         theta, previous = theta.copy(), math.inf
         for rounds_left in range(11, -1, -1):
             c, along_ones = self._correlate(theta)

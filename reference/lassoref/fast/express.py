@@ -1,7 +1,7 @@
 """The working-set method for a dense lasso with a short side, compiled whole.
 
-At these sizes Python's share of a round would be most of it. One Cholesky factor lasts through all the rounds,
-and new columns take the places of idle ones.
+At these sizes Python's share of a round would be most of it. One Cholesky factor lasts through all the
+rounds, and new columns take the places of idle ones.
 """
 
 import math
@@ -20,7 +20,7 @@ _NEAR = 0.85  # columns this near their bound are worth having
 
 
 def suits(data: Scaled) -> bool:
-    """Larger problems gain from coordinate descent, need chances for Ctrl-C, or would take too much memory."""
+    """Larger problems gain from coordinate descent, need chances for Ctrl-C, or would use much memory."""
     size = data.n * data.p
     if not data.is_dense or len(data.group_of) or len(data.memory[0]) != size:
         return False
@@ -142,12 +142,12 @@ def _rounds(
             target = max(tol / 4 * min(1.0, dot(residual, residual) / (2 * mu * radius)), 1e-14)
         if stuck:
             break
-    return size
+    return int(size)
 
 
 @lean
 def _select(scores: Floats, least: float, wanted: int, chosen: Indices) -> tuple[int, float]:
-    """Put up to `wanted` of the best scores above `least` first in `chosen`. Returns how many, and the best."""
+    """Put up to `wanted` of the best scores above `least` in `chosen`. Returns their count and the best."""
     count, best = 0, 0.0
     for j in range(len(scores)):
         chosen[count] = j
@@ -171,7 +171,7 @@ def _select(scores: Floats, least: float, wanted: int, chosen: Indices) -> tuple
 def _find_places(
     count: int, size: int, c: Floats, w: Floats, signs: Floats, mu: float, places: Indices
 ) -> tuple[int, int]:
-    """Places of idle columns, then new ones, then those of any inactive column. Returns how many, and the size."""
+    """Idle columns' places, then new ones, then any inactive column's. Returns their count and the size."""
     found, old = 0, size
     for k in range(old):
         if found < count and signs[k] == 0 and abs(c[k]) < _NEAR * mu * w[k]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
+from scipy.sparse import csr_array
 
 from lassoref.fast.active_set import pivot
 from lassoref.fast.scaled import ranges
@@ -116,7 +117,7 @@ def newton(
         fit = model.fit(np.repeat(eta, sizes))
         ratios = np.sqrt(np.add.reduceat(fit.c * fit.c, starts[:-1])) / bounds
         miss = np.where(eta > 0, np.abs(ratios - 1), ratios - 1).max()
-        return fit, fit.value + (bounds * eta) @ bounds, ratios, miss
+        return fit, fit.value + float((bounds * eta) @ bounds), ratios, miss
 
     fit, value, ratios, miss = evaluate(eta)
     for _ in range(steps):
@@ -162,8 +163,6 @@ def _direction(hessian: Floats, eta: Floats, ratios: Floats, bounds: Floats) -> 
 
 def _combine(rows: Floats, c: Floats, columns: Indices, starts: Indices) -> Floats:
     """Σ cⱼ·rows[j] over each group."""
-    from scipy.sparse import csr_array
-
     return csr_array((c[columns], columns, np.append(starts, len(columns))), (len(starts), len(rows))) @ rows
 
 

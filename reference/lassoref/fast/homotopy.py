@@ -12,16 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from lassoref.fast.path_factor import Design, Factor, correlate, enter, leave, orthogonalise, prepare_entry
 from lassoref.fast.reduction import Reduction
 from lassoref.fast.vectors import (
     add,
     clear,
     copy,
-    delete_column,
     dot,
     lean,
-    rotate,
-    rotate_entries,
     solve_upper,
 )
 from lassoref.kernels import kernel
@@ -41,41 +39,20 @@ class Knots(NamedTuple):
     )
 
 
-class _Design(NamedTuple):
-    dense: Floats  # empty if the design is sparse
-    data: Floats
-    indices: Indices
-    indptr: Indices
-    basis: Floats
-    weights: Floats
-    lengths: Floats
-    noise: Floats
-
-
-class _Factor(NamedTuple):
-    Q: Floats
-    R: Floats
-    active: Indices
-    signs: Floats
-    q: Floats  # Qy
-    z: Floats
-    r: Floats
-    u: Floats
-
-
 def follow(data: Reduction, weights: Floats, last_mu: float = 0.0, last_t: float = math.inf) -> Knots:
     """The knots from the largest μ down to `last_mu`, or to the first whose norm reaches `last_t`."""
     Z = data.matrix
     m, p = Z.shape
+    storage: tuple[Floats, Floats, Indices, Indices]
     if sparse.issparse(Z):
         storage = np.empty((0, 0)), Z.data, Z.indices.astype(np.intp), Z.indptr.astype(np.intp)
     else:
         storage = Z, np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp)
-    design = _Design(*storage, np.ascontiguousarray(data.basis), weights, data.lengths, data.noise)
+    design = Design(*storage, np.ascontiguousarray(data.basis), weights, data.lengths, data.noise)
     room = min(m, p) + 1
     signs, q, z = np.zeros((3, room))
     Q, R, active = np.empty((room, m)), np.empty((room, room)), np.empty(room, np.intp)
-    factor = _Factor(Q, R, active, signs, q, z, data.y.copy(), np.zeros(m))
+    factor = Factor(Q, R, active, signs, q, z, data.y.copy(), np.zeros(m))
     state = np.array([math.inf, 0.0, 0.0, math.inf])  # μ, size, steps at this μ, ‖r‖ when last projected
     steps = int(np.clip(2e8 // (Z.size + 4 * m * room), 1, 4 * room))  # Ctrl-C is seen between calls
     log = np.empty((3, min(steps * room, 2**16) + 2 * (p + room)))
@@ -102,8 +79,8 @@ def follow(data: Reduction, weights: Floats, last_mu: float = 0.0, last_t: float
 
 @kernel
 def _advance(
-    design: _Design,
-    factor: _Factor,
+    design: Design,
+    factor: Factor,
     state: Floats,
     y_noise: float,
     last_mu: float,
@@ -122,11 +99,11 @@ def _advance(
             break
         length = math.sqrt(dot(factor.r, factor.r))
         if length < 0.25 * state[3]:
-            _orthogonalise(design.basis, factor.Q, size, factor.r, work)
+            orthogonalise(design.basis, factor.Q, size, factor.r, work)
             state[3] = length
         if length <= y_noise:
             clear(factor.r)
-        _correlate(design, factor.r, factor.u, a, b)
+        correlate(design, factor.r, factor.u, a, b)
         for i in range(size):
             a[factor.active[i]] = b[factor.active[i]] = 0.0
         tied = _entry_events(design, a, b, length, events)
@@ -137,7 +114,7 @@ def _advance(
             for i in range(size):
                 if factor.active[i] == column:
                     place = i
-            if event <= last_mu or place >= 0 or _prepare_entry(design, factor, size, column, y_noise, work):
+            if event <= last_mu or place >= 0 or prepare_entry(design, factor, size, column, y_noise, work):
                 break
             a[column] = events[column] = 0.0
             tied += 1
@@ -149,7 +126,7 @@ def _advance(
             used = _log_ties(design, factor, size, a, b, length, log, used, first + knots)
         # A knot is computed on the smaller of its two active sets, where its zero is exact.
         if status == _RUNNING and place >= 0:
-            _leave(factor, size, place, work, sines)
+            leave(factor, size, place, work, sines)
             size -= 1
             state[3] = max(state[3], math.sqrt(dot(factor.r, factor.r)))
         if moved:
@@ -159,52 +136,17 @@ def _advance(
             if t >= last_t:
                 status = _DONE
         if status == _RUNNING and place < 0:
-            _enter(factor, size, column, math.copysign(1.0, a[column]), design.weights[column])
+            enter(factor, size, column, math.copysign(1.0, a[column]), design.weights[column])
             size += 1
         state[2] = 0.0 if moved else state[2] + 1
         if state[2] > 1000 + 100 * p:
             status = _STUCK
     state[0], state[1] = mu, size
-    return status, knots, used
+    return status, knots, int(used)
 
 
 @lean
-def _correlate(design: _Design, r: Floats, u: Floats, a: Floats, b: Floats) -> None:
-    Z = design.dense
-    if len(design.indptr):
-        for j in range(len(a)):
-            first = second = 0.0
-            for k in range(design.indptr[j], design.indptr[j + 1]):
-                first += design.data[k] * r[design.indices[k]]
-                second += design.data[k] * u[design.indices[k]]
-            a[j], b[j] = first, second
-        return
-    clear(a)
-    clear(b)
-    whole = len(Z) - len(Z) % 4
-    for i in range(0, whole, 4):
-        r0, r1, r2, r3, u0, u1, u2, u3 = (
-            r[i],
-            r[i + 1],
-            r[i + 2],
-            r[i + 3],
-            u[i],
-            u[i + 1],
-            u[i + 2],
-            u[i + 3],
-        )
-        z0, z1, z2, z3 = Z[i], Z[i + 1], Z[i + 2], Z[i + 3]
-        for j in range(len(a)):
-            x0, x1, x2, x3 = z0[j], z1[j], z2[j], z3[j]
-            a[j] += r0 * x0 + r1 * x1 + r2 * x2 + r3 * x3
-            b[j] += u0 * x0 + u1 * x1 + u2 * x2 + u3 * x3
-    for i in range(whole, len(Z)):
-        add(r[i], Z[i], a)
-        add(u[i], Z[i], b)
-
-
-@lean
-def _entry_events(design: _Design, a: Floats, b: Floats, length: float, events: Floats) -> int:
+def _entry_events(design: Design, a: Floats, b: Floats, length: float, events: Floats) -> int:
     """The μ at which each column would enter, and how many may stay at their bound."""
     weights, noise, tied = design.weights, design.noise, 0
     for j in range(len(a)):
@@ -218,7 +160,7 @@ def _entry_events(design: _Design, a: Floats, b: Floats, length: float, events: 
 
 @lean
 def _exit_events(
-    design: _Design, factor: _Factor, size: int, y_noise: float, events: Floats, end: Floats, slope: Floats
+    design: Design, factor: Factor, size: int, y_noise: float, events: Floats, end: Floats, slope: Floats
 ) -> None:
     copy(factor.q[:size], end)
     copy(factor.z[:size], slope)
@@ -242,79 +184,9 @@ def _next_event(events: Floats, mu: float) -> tuple[int, float]:
 
 
 @lean
-def _orthogonalise(basis: Floats, Q: Floats, size: int, x: Floats, coordinates: Floats) -> None:
-    for i in range(len(basis)):
-        add(-dot(basis[i], x), basis[i], x)
-    for i in range(size):
-        along = dot(Q[i], x)
-        add(-along, Q[i], x)
-        coordinates[i] += along
-
-
-@lean
-def _prepare_entry(
-    design: _Design, factor: _Factor, size: int, column: int, y_noise: float, work: Floats
-) -> bool:
-    """Write the next row of Q and column of R. False if the column would only fit rounding errors."""
-    if size + 1 == len(factor.Q):
-        return False
-    x = factor.Q[size]
-    clear(x)
-    for i in range(len(design.dense)):
-        x[i] = design.dense[i, column]
-    if len(design.indptr):
-        for k in range(design.indptr[column], design.indptr[column + 1]):
-            x[design.indices[k]] = design.data[k]
-    clear(work[:size])
-    length = design.lengths[column]
-    for _ in range(3):
-        before = length
-        _orthogonalise(design.basis, factor.Q, size, x, work)
-        length = math.sqrt(dot(x, x))
-        if length > 0.5 * before:
-            break
-    for i in range(size):
-        factor.R[i, size] = work[i]
-    factor.R[size, size] = length
-    noise = design.noise[column]
-    if length < 1e8 * noise:
-        solve_upper(factor.R, size, work)
-        for i in range(size):
-            noise = math.hypot(noise, work[i] * design.noise[factor.active[i]])
-    if length <= noise:
-        return False
-    for i in range(len(x)):
-        x[i] /= length
-    return abs(dot(x, factor.r)) > y_noise
-
-
-@lean
-def _enter(factor: _Factor, size: int, column: int, sign: float, weight: float) -> None:
-    rest = sign * weight
-    for i in range(size):
-        rest -= factor.R[i, size] * factor.z[i]
-    factor.active[size], factor.signs[size] = column, sign
-    factor.q[size], factor.z[size] = dot(factor.Q[size], factor.r), rest / factor.R[size, size]
-    add(-factor.q[size], factor.Q[size], factor.r)
-    add(factor.z[size], factor.Q[size], factor.u)
-
-
-@lean
-def _leave(factor: _Factor, size: int, place: int, cosines: Floats, sines: Floats) -> None:
-    delete_column(factor.R, size, place, cosines, sines)
-    rotate_entries(factor.q, size, place, cosines, sines)
-    rotate_entries(factor.z, size, place, cosines, sines)
-    for i in range(place, size - 1):
-        rotate(cosines[i], sines[i], factor.Q[i], factor.Q[i + 1])
-        factor.active[i], factor.signs[i] = factor.active[i + 1], factor.signs[i + 1]
-    add(factor.q[size - 1], factor.Q[size - 1], factor.r)
-    add(-factor.z[size - 1], factor.Q[size - 1], factor.u)
-
-
-@lean
 def _log_knot(
-    design: _Design,
-    factor: _Factor,
+    design: Design,
+    factor: Factor,
     size: int,
     mu: float,
     y_noise: float,
@@ -338,8 +210,8 @@ def _log_knot(
 
 @lean
 def _log_ties(
-    design: _Design,
-    factor: _Factor,
+    design: Design,
+    factor: Factor,
     size: int,
     a: Floats,
     b: Floats,

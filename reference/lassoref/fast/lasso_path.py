@@ -150,7 +150,7 @@ def trace(problem: Problem, rows: Indices | None = None) -> Path:
     if not (np.isfinite(coefs).all() and np.isfinite(lams + ts + intercepts).all()):
         raise ValueError("the path leaves the range of float64: rescale X or y")
     order = np.argsort(support)
-    order = order[coefs.any(axis=0)[order]]
+    order = order[coefs[:, order].any(axis=0)]
     ts = np.maximum.accumulate(ts)
     return Path(lams, ts, intercepts, support[order], coefs[:, order], X.shape[1], problem.feature_names)
 

@@ -37,7 +37,7 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         if gap <= allowed and early and single:  # the residual was only a model
             early, (residual, c) = False, _refresh(working)
             continue
-        # Stretching to the ball's surface costs the objective little, but the answer's own residual would show it.
+        # Stretching to the ball's surface hardly moves the objective, but the new residual would show it.
         untidy = abs(stretch - 1) * largest * norm > allowed and not tidied
         if gap <= allowed and untidy:
             tidied = True
@@ -59,7 +59,7 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         target = min(wanted / (2 * penalty + 1e-300), math.sqrt(wanted / (2 * loss + 1e-300)), 0.1)
         target = max(target * 0.5 * 0.1**idle, 1e-15)
         # No accuracy is wasted on a working set that is sure to grow again.
-        early = violators > len(entering) or (
+        early = violators > len(entering) or bool(
             violators > 0.1 * np.count_nonzero(sizes) and 200 < len(working.b) < 0.99 * data.p
         )
         if early:
@@ -104,7 +104,7 @@ def _refresh(working: WorkingSet, rough: bool = False) -> tuple[Floats, Floats]:
 
 
 def _choose(working: WorkingSet, scores: Floats, sizes: Floats, mu: float) -> tuple[Indices, int, float]:
-    """The blocks to add, how many outside violate their bound, and the worst one's ratio. Makes room for them."""
+    """Drop idle blocks. Returns those to add, how many outside break their bound, and the worst ratio."""
     data, own = working.data, scores[working.blocks]
     scores[working.blocks] = 0.0
     near = np.flatnonzero(scores > (0.9 if data.p > data.n else 0.7) * mu)
@@ -112,7 +112,7 @@ def _choose(working: WorkingSet, scores: Floats, sizes: Floats, mu: float) -> tu
     violators = int(np.count_nonzero(values > mu))
     if not violators:
         return near[:0], 0, 1.0
-    active, width = np.count_nonzero(sizes), data.p / len(scores)
+    active, width = int(np.count_nonzero(sizes)), data.p / len(scores)
     first = (
         max(min(math.sqrt(8 * data.p), data.n / 2), 4 * width, min(data.p, 64) * (data.n >= data.p)) / width
     )

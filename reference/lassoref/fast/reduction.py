@@ -46,6 +46,7 @@ class Table:
             self.shift *= self.units
         if sparse.issparse(X):
             self._X = self._sparse_table()
+        self.matrix: Matrix
         if n > 1.25 * p + 2:
             self.matrix = self._triangle()
         else:
@@ -84,15 +85,15 @@ class Table:
         width = len(self.units)
         if len(self._y) * width**2 > 2e5 and (R := self._cholesky()) is not None:
             return R
-        R = np.empty((0, width))
+        triangle: Matrix = np.empty((0, width))
         for chunk in self._chunks():
-            R = np.linalg.qr(np.vstack([R, chunk]), mode="r")
-        return np.ascontiguousarray(R)
+            triangle = np.linalg.qr(np.vstack([triangle, chunk]), mode="r")
+        return np.ascontiguousarray(triangle)
 
     def _cholesky(self) -> Floats | None:
         """Several times quicker than QR, and as good where the columns are far from dependent."""
         X = self._X
-        gram = (X.T @ X).toarray() if sparse.issparse(X) else sum(C.T @ C for C in self._chunks())
+        gram: Matrix = (X.T @ X).toarray() if sparse.issparse(X) else sum(C.T @ C for C in self._chunks())
         lengths = np.sqrt(gram.diagonal())
         safe = np.where(lengths > 0, lengths, 1.0)
         gram = gram / safe / safe[:, None]

@@ -1,4 +1,4 @@
-"""Ridge regression: conjugate gradients while they are the cheaper way, then Cholesky on the shorter side of X.
+"""Ridge regression: conjugate gradients while they are cheaper, then Cholesky on the shorter side of X.
 
 For any θ orthogonal to the free columns, the gap is ‖r − θ‖² + Σ(Xⱼᵀθ − lam·wⱼβⱼ)²/(lam·wⱼ).
 """

@@ -11,6 +11,7 @@ from lassoref.problems import Ball, Grouped, Problem, Ridge
 from lassoref.problems.inputs import Floats, Indices
 
 NO_INDICES = np.empty(0, np.intp)
+LARGEST_BLOCK = 4e7  # entries of a sparse X that may be made dense
 _HUGE = 1e300
 
 
@@ -93,7 +94,8 @@ class Scaled:
         if not len(self.free):
             return
         self.blur = math.inf
-        if len(self.free) >= self.n or len(self.free) == self.p:
+        too_many = not self.is_dense and self.n * len(self.free) > LARGEST_BLOCK
+        if too_many or len(self.free) >= min(self.n, self.p):
             return
         block = self.X[:, self.free] if self.is_dense else self.X[:, self.free].toarray()
         raw = np.sqrt(self.s @ block**2)
@@ -105,7 +107,7 @@ class Scaled:
         U, self._free_inverse, _ = split_by_rank(block, 8 * self.rounding * raw, null=False)
         if U.shape[1] == len(self.free):
             self.blur = 1 + float(np.linalg.norm(np.linalg.norm(block, axis=0)[:, None] * self._free_inverse))
-            self.basis = np.vstack([self.basis, self.project(U).T])
+            self.basis = np.ascontiguousarray(np.vstack([self.basis, self.project(U).T]))
 
     def project(self, vector: Floats) -> Floats:
         """Twice, so that what is left along `basis` is small beside the result and not just the input."""

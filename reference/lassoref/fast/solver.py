@@ -1,4 +1,4 @@
-"""The fast solvers' entry point: try the routes in order of cost, and say so if none reaches the tolerance."""
+"""The entry point: try the routes in order of cost, and say so if none reaches the tolerance."""
 
 import warnings
 from collections.abc import Iterator
@@ -52,8 +52,9 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
             raise ValueError("the coefficients leave the range of float64: rescale X or y")
     if not best.converged:
         warnings.warn(
-            f"lassoref.fast.solve did not converge: the duality gap is {gap:.3g} on an objective of {objective:.6g}, "
-            f" where tol={tol:g} allows {allowed:.3g}. Use a larger tol, or lassoref.solve for a proved answer.",
+            f"lassoref.fast.solve did not converge: the duality gap is {gap:.3g} on an objective of "
+            f"{objective:.6g}, where tol={tol:g} allows {allowed:.3g}. "
+            "Use a larger tol, or lassoref.solve for a proved answer.",
             ConvergenceWarning,
             stacklevel=2,
         )

@@ -29,8 +29,8 @@ def in_place(X: Matrix) -> tuple[Matrix, Dense | Compressed]:
     """X and its memory. Only an array whose rows and columns are both scattered is copied."""
     if not isinstance(X, np.ndarray):
         indices, indptr = (np.ascontiguousarray(a).view(f"u{a.itemsize}") for a in (X.indices, X.indptr))
-        parts = np.ascontiguousarray(X.data), indices, indptr
-        return X, Compressed(*map(read_only, parts), X.format == "csr")  # type: ignore[call-arg]
+        data = read_only(np.ascontiguousarray(X.data))
+        return X, Compressed(data, read_only(indices), read_only(indptr), X.format == "csr")
     for lines, by_rows in ((X.T, False), (X, True)):
         if lines.flags.c_contiguous and X.flags.aligned:
             return X, Dense(read_only(lines.reshape(-1)), lines.shape[1], by_rows)

@@ -1,7 +1,7 @@
 """Among all lasso paths, the one whose coefficients have the least ℓ2 norm.
 
 On a segment where dependent columns are tied, the minimisers are the points x + Nv ≥ 0, with x on the
-homotopy's path and N a null space. The least of them is a piecewise-linear function of x, found piece by piece.
+homotopy's path and N a null space. The least of them is a piecewise-linear function of x.
 """
 
 from collections.abc import Iterator
@@ -96,7 +96,8 @@ def _pieces(face: _Face, start: Floats, end: Floats) -> Iterator[tuple[float, Fl
     slack = _SLACK * size * (1 + np.arange(len(start)) * 0.6180339887 % 1)
     ends = np.array([start, end]).T
     unbounded = ends - face.null @ (face.pull @ ends - face.push[:, None])
-    found, gaps = [], [(0.0, 1.0)]
+    found: list[tuple[float, Floats]] = []
+    gaps = [(0.0, 1.0)]
     while gaps and len(found) < 20 * len(start):
         low, high = gaps.pop()
         middle = low + 0.4817 * (high - low)
@@ -116,7 +117,7 @@ def _pieces(face: _Face, start: Floats, end: Floats) -> Iterator[tuple[float, Fl
 
 
 def _piece(null: Floats, unbounded: Floats, slack: Floats, share: float) -> tuple[Floats, float, float]:
-    """The line that the least point follows at `share`, by its two ends, and the shares between which it does."""
+    """The two ends of the line that the least point is on at `share`, and the shares where that holds."""
     from scipy.optimize import nnls
 
     lengths = np.linalg.norm(null, axis=1)

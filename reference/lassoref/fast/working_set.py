@@ -1,6 +1,9 @@
-"""The few columns that the solver is working on: copied out, rescaled, and with their Gram matrix on demand."""
+"""The few columns that the solver is working on: copied out, rescaled, with a Gram matrix on demand."""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from lassoref.fast import storage
@@ -9,7 +12,8 @@ from lassoref.fast.scaled import NO_INDICES, Scaled, ranges
 from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
-_NO_MATRIX, _NO_VALUES, _NO_ROWS = np.empty((0, 0)), np.empty(0), np.empty(0, np.uint32)
+_NO_MATRIX, _NO_VALUES = np.empty((0, 0)), np.empty(0)
+_NO_ROWS: Any = np.empty(0, np.uint32)
 
 
 class WorkingSet:
@@ -27,6 +31,9 @@ class WorkingSet:
         self.b = self.scale = self.weights = self.curvature = _NO_VALUES
         self.noise = data.lengths * (data.rounding * data.blur)  # of a correlation with a unit vector
         self._rows = np.empty((0, data.n), np.float32 if single else np.float64)
+        self._matrix: Any = None  # the sparse copy, in three guises
+        self._transposed: Any = None
+        self._sparse: Any = None
         self._gram = _NO_MATRIX
         self._in_gram = NO_INDICES  # where the leading columns are in `_gram`
         if self.grouped:
@@ -69,7 +76,7 @@ class WorkingSet:
         if data.intercept and not self.single:
             self.noise[columns] = lengths * (data.rounding * data.blur)
 
-    def keep(self, kept: Floats) -> None:
+    def keep(self, kept: NDArray[np.bool_]) -> None:
         """Forget the blocks where the mask is False. `add` must follow."""
         places = np.flatnonzero(kept)
         if self.grouped:
@@ -161,7 +168,7 @@ class WorkingSet:
 
     def _gather_sparse(self) -> None:
         data, size = self.data, len(self.columns)
-        self._matrix = self._transposed = self._sparse = None  # type: ignore[assignment]
+        self._matrix = self._transposed = self._sparse = None  # free the old copy first
         indptr = np.zeros(size + 1, np.intp)
         np.cumsum(self._counts[self.columns], out=indptr[1:])
         place = np.full(data.p if data.memory.by_rows else 0, -1, np.int32)
