@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lassoref.certificates import Solution as Solution
     from lassoref.certificates import Undecided as Undecided
     from lassoref.certificates import verify as verify
+    from lassoref.certificates.md_solution import NotIsolated as NotIsolated
     from lassoref.fast import path as path
     from lassoref.problems import GroupBall as GroupBall
     from lassoref.problems import GroupLasso as GroupLasso
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "problems": ["GroupBall", "GroupLasso", "Lasso", "LassoBall", "MDLasso", "Problem", "Ridge"],
     "certificates": ["InvalidCertificate", "Solution", "Undecided", "verify"],
+    "certificates.md_solution": ["NotIsolated"],
     "truth": ["solve"],
     "fast": ["path"],
     "theory": ["cross_validate", "geometry"],
@@ -37,7 +39,7 @@ _EXPORTS = {
     "validation.verdict": ["Verdict"],
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
-_SUBMODULES = ["fast", "plots", "sklearn", "testing", "theory"]
+_SUBMODULES = ["fast", "plots", "problems", "sklearn", "testing", "theory"]
 __all__ = [*_HOME, "fast"]
 
 

@@ -134,7 +134,7 @@ class Verdict:
         for names, should in zip(self.support_differences or (), ("zero", "nonzero"), strict=False):
             if names:
                 more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-                yield "support", f"{should} in the minimiser only: {', '.join(names[:_NAMES_SHOWN])}{more}"
+                yield "support", f"should be {should}: {', '.join(names[:_NAMES_SHOWN])}{more}"
         if self.intercept_supplied:
             yield "note", f"the answer had no intercept, so it was given its best one, {self.intercept:.15g}"
         yield from (("note", note) for note in self.notes)
