@@ -78,9 +78,7 @@ def not_converged(passing_rtol: float, subject: str = "it") -> Cause:
             "not-converged", f"the answer stops short of the minimum; {subject} would pass at rtol={enough:g}"
         )
     outcome = f"; {subject} would pass only at rtol={enough:g}" if enough else ""
-    return Cause(
-        "not-converged", f"the answer is far from the minimum, and no altered problem explains it{outcome}"
-    )
+    return Cause("not-converged", f"the answer is far from the minimum{outcome}")
 
 
 def clause(sentence: str) -> str:

@@ -168,6 +168,14 @@ class Report:
         details = f"level {settings.level}, seed {settings.seed}, rtol {settings.rtol:g}"
         return f"Audit of {self.solver} as a {settings.kind.__name__} solver{features} ({details})"
 
+    @property
+    def formula(self) -> str:
+        """The estimator's formula, less the terms of features that were not audited."""
+        formula = (self.settings.kind.__doc__ or "").partition("\n")[0]
+        for feature, term in (("fit_intercept", " − β₀"), ("sample_weight", "sᵢ"), ("weights", "wⱼ")):
+            formula = formula if feature in self.settings.features else formula.replace(term, "")
+        return " ".join(formula.split())
+
     def _summary(self) -> list[str]:
         counts = self.counts
         word = {"pass": "OK", "fail": "NOT OK", "undecided": "NOT OK, as nothing was checked"}[self.status]
@@ -197,8 +205,7 @@ class Report:
         return "\n".join(lines) if rows else ""
 
     def __str__(self) -> str:
-        formula = (self.settings.kind.__doc__ or "").partition("\n")[0]
-        parts = [f"{self.title}\n{formula}", self.table(everything=False), *map(str, self.failures)]
+        parts = [f"{self.title}\n{self.formula}", *map(str, self.failures), self.table(everything=False)]
         return "\n\n".join(part for part in (*parts, "\n".join(self._summary())) if part)
 
     def __repr__(self) -> str:
