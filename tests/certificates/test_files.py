@@ -96,6 +96,12 @@ assert not solvers & set(sys.modules)
     assert run.stdout.split() == sorted(lr.problems.ESTIMATORS)
 
 
+@pytest.mark.parametrize("section", ["answer", "certificate"])
+def test_a_claim_that_the_proof_does_not_make_is_refused(section, tmp_path):
+    with pytest.raises(lr.InvalidCertificate, match="'multiplier'"):
+        verify(changed(json.loads(STORED[0].read_text()), (section, "multiplier"), 7.0), tmp_path)
+
+
 def test_saving_refuses_data_that_changed(tmp_path):
     own = X.copy()
     truth = lr.solve(lr.Lasso(own, y, lam=1))

@@ -91,6 +91,35 @@ def test_wrong_group_witnesses_are_refused(problem, witness):
         prove(data, witness)
 
 
+def group_witness(values):
+    return {"support": list(range(len(values))), "values": [str(Fraction(value)) for value in values]}
+
+
+@pytest.mark.parametrize("values", [(-7, 1), (1.5, 2)])
+def test_a_huge_radius_does_not_forgive_a_wrong_witness(values):
+    problem = lr.GroupBall(np.eye(2), [3.0, 4.0], u=1e17, groups=[0, 0])
+    with pytest.raises(NotProved):
+        prove(ExactData(problem), group_witness(values))
+
+
+@pytest.mark.parametrize("first", [10**20, 10**20 + 1])
+def test_a_witness_cannot_cancel_huge_coefficients(first):
+    """The second is a minimiser, but its floats are not."""
+    problem = lr.GroupBall([[1.0, 1.0]], [1.0], u=1e30, groups=[0, 0])
+    with pytest.raises(NotProved):
+        prove(ExactData(problem), group_witness([first, -(10**20)]))
+
+
+def test_a_turned_residual_does_not_bring_in_an_inactive_group():
+    """The residual (3, 4), turned by 2⁻²³, keeps its length and all but closes the gap."""
+    turn, share = Fraction(1, 2**23), Fraction(1, 2**20)
+    r = np.array([3 - 4 * turn, 4 + 3 * turn]) * (1 - turn**2 / 2)
+    problem = lr.GroupLasso([[1, 0, 0], [0, 1, 1]], [6, 8], lam=10, groups=[0, 0, 1], weights=[1, r[1] / 5])
+    assert lr.solve(problem).coef.tolist() == [3, 4, 0]
+    with pytest.raises(NotProved, match="not stationary"):
+        prove(ExactData(problem), group_witness([6 - r[0], 8 - r[1] - share, share]))
+
+
 @settings(max_examples=200)
 @given(st.booleans(), st.integers(0, 2**32), st.sampled_from([1e-9, 1e-3, 0.1, 0.5]))
 def test_group_bounds_hold_at_points_far_from_the_minimiser(ball, seed, error):
@@ -123,6 +152,9 @@ def test_group_bounds_hold_at_points_far_from_the_minimiser(ball, seed, error):
     low, high = (Fraction(int(q.p), int(q.q)) for q in solution.certificate.optimum)
     assert low <= oracle.value <= high
     assert solution.unique in (None, oracle.unique)
+    if ball:
+        low, high = (Fraction(int(q.p), int(q.q)) for q in solution.certificate.price)
+        assert 0 <= low <= 2 * (oracle.b - oracle.G @ oracle.coef) @ oracle.coef <= high
 
 
 @pytest.mark.parametrize("size", [2, 3, 5])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lassoref as lr
-from lassoref.certificates import moments
+from lassoref.certificates import linear, moments
 from lassoref.validation.judge import judge
 from tests.truth.hard_problems import hard_problems
 from tests.truth.oracle import Oracle, fractions
@@ -129,3 +129,35 @@ def test_an_excess_at_the_allowance_is_undecided():
     problem = lr.Lasso([[1.0]], [1.0], lam=0)
     statuses = [judge(problem, [1 + 2.0**-47 + ulps * 2.0**-52], 0.0).status for ulps in (-1, 0, 1)]
     assert statuses == ["pass", "undecided", "fail"]
+
+
+def test_a_huge_radius_forgives_nothing(monkeypatch):
+    """Past the limit for exact least squares, a slack ball gets a tiny multiplier instead of zero."""
+    monkeypatch.setattr(linear, "MAX_EXACT", 3)
+    problem = lr.GroupBall([[1, 2, 3, 4], [1, 2, 3, 4]], [1, 1], u=1e100, groups=[0, 0, 1, 1])
+    verdict = judge(problem, np.zeros(4))
+    assert verdict.truth.multiplier > 0
+    assert (verdict.status, verdict.allowance) == ("fail", pytest.approx(2e-12))
+
+
+@pytest.mark.parametrize("ignored", [0.0, 1e308])
+def test_a_row_of_no_weight_does_not_shrink_the_rounding_term(ignored):
+    problem = lr.Lasso(
+        np.ones((3, 1)), [ignored, 1e-20, 1e-20], 1, sample_weight=[0, 1, 1], fit_intercept=True
+    )
+    assert judge(problem, ([0.0], np.nextafter(1e-20, 1))).status == "pass"
+    assert judge(problem, ([0.0], 1.000000000001e-20)).status == "fail"
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1, 1), (2.0**600, 2.0**480), (2.0**-600, 2.0**-500)])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_ball_forgives_one_ulp_even_if_its_multiplier_is_beyond_floats(x_unit, y_unit, grouped):
+    X, y, radius = [[x_unit]], [3 * y_unit], y_unit / x_unit
+    problem = lr.GroupBall(X, y, radius, groups=[0]) if grouped else lr.LassoBall(X, y, radius)
+    statuses = [judge(problem, [radius * (1 - ulps * 2.0**-53)], 0.0).status for ulps in (1, 3)]
+    assert statuses == ["pass", "fail"]
+
+
+def test_a_null_value_beyond_floats_is_still_a_number():
+    problem = lr.Lasso(np.eye(2), [1.0, 1e200], lam=1e-100, weights=[0, 1])
+    assert [judge(problem, [1, last]).status for last in (1e200, 0.9e200)] == ["pass", "fail"]

@@ -6,12 +6,13 @@ import numpy as np
 from flint import fmpq
 
 from lassoref.certificates.arithmetic import TWO, Interval, ends, exact
+from lassoref.certificates.linear import cheapest_proof
 from lassoref.certificates.moments import ExactData
-from lassoref.certificates.ridge import prove_least_squares
-from lassoref.problems import Ball, Problem
-from lassoref.problems.columns import column_peaks, dense, row_blocks, take_columns
+from lassoref.problems import Problem
+from lassoref.problems.columns import row_blocks, take_columns
 from lassoref.problems.inputs import Floats
 
+BALL_ULP = TWO**-52
 _FLOAT_SLACK = TWO**-20  # the rounding term is itself computed in floats, from positive terms only
 
 
@@ -35,30 +36,32 @@ def null_value(data: ExactData) -> Interval:
     """F₀, the least loss with every penalised coefficient zero."""
     if not len(data.unpenalised):
         return ends(data.total_squares())
-    X = take_columns(data.problem.X, data.unpenalised)
-    return prove_least_squares(data.problem, X, None).certificate.optimum
+    moments = data.moments(data.unpenalised)
+    low, high = cheapest_proof(
+        lambda system: ends(moments.yy - moments.target @ system(moments.gram).solve(moments.target)),
+        len(data.unpenalised),
+        [320],
+    )
+    return max(low, fmpq(0)), high
 
 
-def rounding_term(problem: Problem, coef: Floats, intercept: float, multiplier: fmpq) -> Interval:
-    """Σ sᵢ(2⁻⁴⁸(|yᵢ| + |β₀| + Σⱼ|Xᵢⱼβⱼ|))², plus 2⁻⁵²·multiplier·radius for a ball."""
+def rounding_term(
+    problem: Problem, coef: Floats, intercept: float, price: Interval | None = None
+) -> Interval:
+    """Σ sᵢ(2⁻⁴⁸(|yᵢ| + |β₀| + Σⱼ|Xᵢⱼβⱼ|))², plus 2⁻⁵² times a ball's `price`: its multiplier·radius."""
     support = np.flatnonzero(coef)
     Z = take_columns(problem.X, support, problem.y, np.ones(problem.shape[0]))
-    theta = np.abs(np.append(coef[support], [1.0, intercept]))
-    # Powers of two are set aside, so that nothing overflows and only negligible terms underflow.
-    peaks = column_peaks(Z)
-    (mantissas, exponents), column_exponents = np.frexp(theta), np.frexp(peaks)[1]
-    present = (theta > 0) & (peaks > 0)
+    theta, roots = np.append(coef[support], [1.0, intercept]), np.sqrt(problem.row_weights)
     total = fmpq(0)
-    if present.any():
-        top = int((exponents + column_exponents)[present].max())
-        factors = np.ldexp(mantissas * present, np.minimum(exponents + column_exponents - top, 0))
-        sizes = np.concatenate(
-            [np.abs(np.ldexp(dense(Z[b]), -column_exponents)) @ factors for b in row_blocks(Z)]
-        )
-        sizes *= np.sqrt(problem.row_weights)
-        shift = int(np.frexp(sizes.max())[1])
-        sizes = np.ldexp(sizes, -shift)
-        total = exact(sizes @ sizes) * TWO ** (2 * (top + shift - 48))
-    if isinstance(problem, Ball):
-        total += TWO**-52 * multiplier * exact(problem.strength)
-    return total * (1 - _FLOAT_SLACK), total * (1 + _FLOAT_SLACK)
+    for block in row_blocks(Z):
+        part = Z[block]
+        rows, columns = part.nonzero()
+        # Powers of two are set aside, so that nothing overflows and only negligible terms underflow.
+        mantissas, exponents = np.frexp([part[rows, columns], theta[columns], roots[block][rows]])
+        terms, exponents = np.abs(mantissas.prod(axis=0)), exponents.sum(axis=0)
+        if terms.any():
+            top = int(exponents[terms > 0].max())
+            sizes = np.bincount(rows, np.ldexp(terms, exponents - top))
+            total += exact(float(sizes @ sizes)) * TWO ** (2 * (top - 48))
+    low, high = (BALL_ULP * end for end in price or (0, 0))
+    return total * (1 - _FLOAT_SLACK) + low, total * (1 + _FLOAT_SLACK) + high

@@ -25,6 +25,7 @@ class GroupPoint:
         free = self.problem.norm.column_weights[self.active] == 0
         system = ExactSystem(moments.gram[np.ix_(free, free)])
         self.unpenalised_independent = system.nonsingular
+        self.null_value = moments.yy - moments.target[free] @ system.solve(moments.target[free])
         self.coef = np.full(len(self.active), fmpq(0))
         self.coef[~free] = values
         self.coef[free] = system.solve(moments.target[free] - dot(moments.gram[free], self.coef))
@@ -47,6 +48,18 @@ class GroupPoint:
             light, heavy = weight_bounds(self.problem, group)
             levels[group] = short / heavy, long / light
         return levels
+
+    def aligned(self, cosine: fmpq) -> bool:
+        """Whether, in each nonzero group, the angle between β_g and X_gᵀr has more than this cosine."""
+        pulls = objects(self.pulls[j] for j in self.active.tolist())
+        inner, pull_squares, coef_squares = (
+            _group_sums(self.problem, self.active, terms)
+            for terms in (pulls * self.coef, pulls * pulls, self.coef * self.coef)
+        )
+        return all(
+            inner[group] > cosine * root_bounds(pull_squares[group] * coef_squares[group])[1]
+            for group in self.nonzero_groups
+        )
 
     def doubtful(self, level: fmpq, margins: Floats | float = 0.0) -> list[int]:
         """The penalised groups for which floats do not show that ‖X_gᵀr‖ + margin < level·w_g."""
@@ -82,10 +95,14 @@ def weight_bounds(problem: Problem, group: int) -> Interval:
 
 def group_roots(problem: Problem, columns: Indices, squares: Numbers) -> dict[int, Interval]:
     """Bounds on the root of each group's sum of `squares`, which belong to `columns`."""
+    return {group: root_bounds(total) for group, total in _group_sums(problem, columns, squares).items()}
+
+
+def _group_sums(problem: Problem, columns: Indices, terms: Numbers) -> dict[int, fmpq]:
     sums: dict[int, fmpq] = defaultdict(fmpq)
-    for group, square in zip(problem.norm.block_of[columns].tolist(), squares, strict=True):
-        sums[group] += square
-    return {group: root_bounds(total) for group, total in sums.items()}
+    for group, term in zip(problem.norm.block_of[columns].tolist(), terms, strict=True):
+        sums[group] += term
+    return sums
 
 
 def columns_of(problem: Problem, groups: list[int]) -> Indices:

@@ -9,7 +9,7 @@ from flint import arb, arb_mat, fmpq
 
 from lassoref.certificates.arithmetic import Numbers, exact, precision, root_bounds, round_up
 from lassoref.certificates.group_point import GroupPoint, columns_of, group_roots, weight_bounds
-from lassoref.certificates.linear import nonsingular, to_matrix
+from lassoref.certificates.linear import plainly_nonsingular, to_matrix
 from lassoref.certificates.moments import MAX_SUPPORT
 from lassoref.problems import Ball
 from lassoref.problems.inputs import Indices
@@ -40,7 +40,7 @@ def group_uniqueness(point: GroupPoint, distance: fmpq) -> bool | None:
     possible = sorted(group for group, (_, high) in ranges.items() if high >= level)
     kept = np.isin(columns, np.append(columns_of(problem, possible), data.unpenalised), kind="table")
     columns, gram = columns[kept], gram[np.ix_(kept, kept)]
-    if len(columns) <= data.rank_limit and nonsingular(gram):
+    if len(columns) <= data.rank_limit and plainly_nonsingular(gram):
         return True
     return True if level > 0 and _directions_independent(point, possible, columns, gram, distance) else None
 

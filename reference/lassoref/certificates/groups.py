@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lassoref.certificates.allowance import Allowance, null_value, rounding_term
+from lassoref.certificates.allowance import BALL_ULP, Allowance
 from lassoref.certificates.arithmetic import (
     TWO,
+    Interval,
+    ends,
     exact,
     exacts,
     nearest,
@@ -64,18 +66,26 @@ def prove_groups(data: ExactData, witness: Witness) -> Solution:
         dual = 2 * shrink * point.ry - shrink * shrink * point.loss
         primal = point.loss + strength * norm
 
-    lower = max(dual, fmpq(0))
-    coef, intercept, objective = float_answer(problem, point.active, point.coef, point.intercept, primal)
-    if primal - lower > exact(RTOL) * lower:
-        rounding = rounding_term(problem, coef, intercept, multiplier)
-        if primal - lower > Allowance((lower, primal), null_value(data), rounding).at(RTOL)[0]:
-            raise NotProved("the duality gap is wider than the allowance")
+    if dual < 0:  # zero is then the better dual point
+        dual = shrink = fmpq(0)
     # The dual is strongly concave, so r* lies within √gap of the dual point, shrink·r.
-    unique = group_uniqueness(
-        point, root_bounds(primal - dual)[1] + (1 - shrink) * root_bounds(point.loss)[1]
-    )
-    certificate = Certificate("enclosure", (round_down(lower), round_up(primal)), (lower, primal), witness)
-    return Solution(problem, coef, intercept, objective, unique, nearest(multiplier), certificate)
+    distance = root_bounds(primal - dual)[1] + (1 - shrink) * root_bounds(point.loss)[1]
+    price = _price(point, (dual, primal), distance) if isinstance(problem, Ball) else None
+    # Only what is proved of the minimiser counts, or a wild witness would widen its own allowance.
+    rounding = BALL_ULP * price[0] if price else fmpq(0)
+    if primal - dual > Allowance((dual, primal), ends(point.null_value), ends(rounding)).at(RTOL)[0]:
+        raise NotProved("the duality gap is wider than the allowance")
+
+    answer = float_answer(problem, point.active, point.coef, point.intercept, primal)
+    bounds = round_down(dual), round_up(primal)
+    certificate = Certificate("enclosure", bounds, (dual, primal), witness, price=price)
+    return Solution(problem, *answer, group_uniqueness(point, distance), nearest(multiplier), certificate)
+
+
+def _price(point: GroupPoint, optimum: Interval, distance: fmpq) -> Interval:
+    """Bounds on a ball's multiplier·radius, which is 2(r*ᵀy − F*). Only √F₀ of y's length meets r* − r."""
+    doubt = distance * root_bounds(point.null_value)[1]
+    return max(2 * (point.ry - doubt - optimum[1]), fmpq(0)), 2 * (point.ry + doubt - optimum[0])
 
 
 def _stationary_level(point: GroupPoint, expected: fmpq | None) -> fmpq:
@@ -83,7 +93,7 @@ def _stationary_level(point: GroupPoint, expected: fmpq | None) -> fmpq:
     nonzero = point.levels(point.nonzero_groups)
     lowest = min((low for low, _ in nonzero.values()), default=expected or fmpq(0))
     expected = lowest if expected is None else expected
-    if lowest < expected * (1 - _STATIONARY):
+    if lowest < expected * (1 - _STATIONARY) or not point.aligned(1 - _STATIONARY**2):
         raise NotProved("a nonzero group is not stationary")
     levels = nonzero | point.levels([group for group in point.doubtful(expected) if group not in nonzero])
     violating = [group for group, (_, high) in levels.items() if high > expected * (1 + _STATIONARY)]

@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq_mat, fmpz_mat, nmod_mat
 
 from lassoref.certificates.arithmetic import Numbers, balls, objects, precision
 from lassoref.certificates.errors import NotProved, TooCoarse, Undecided
 from lassoref.problems.inputs import Floats
 
 MAX_EXACT = 600  # unknowns in an exact solve, whose cost grows faster than their cube
+MAX_EXACT_BITS = 2**27  # entries × bits of the longest: minutes, in which FLINT does not heed Ctrl-C
 _EXACT_IS_QUICKER = 14
+_PRIME = 2**62 - 57
 T = TypeVar("T")
 
 
@@ -32,12 +34,33 @@ def dot(A: Numbers, x: Numbers) -> Numbers:
 
 def independent_columns(A: Numbers) -> list[int]:
     """The first columns that span all of A's."""
-    echelon, _, rank = to_matrix(A).numer_denom()[0].rref()
+    echelon, _, rank = _affordable(A).rref()
     return [next(j for j in range(i, A.shape[1]) if echelon[i, j] != 0) for i in range(rank)]
 
 
 def nonsingular(A: Numbers) -> bool:
-    return bool(to_matrix(A).numer_denom()[0].rank() == len(A))
+    return plainly_nonsingular(A) or bool(_affordable(A).rank() == len(A))
+
+
+def plainly_nonsingular(A: Numbers) -> bool:
+    """Whether A is nonsingular modulo a prime, which is quick and implies that it is nonsingular."""
+    return not len(A) or bool(nmod_mat(_whole_rows(A), _PRIME).rank() == len(A))
+
+
+def _whole_rows(A: Numbers) -> fmpz_mat:
+    """A with each row's denominators cleared, which keeps every dependence between its columns."""
+    return fmpz_mat(*A.shape, [x for row in A for x in to_matrix(row[None]).numer_denom()[0].entries()])
+
+
+def _affordable(A: Numbers) -> fmpz_mat:
+    whole = _whole_rows(A)
+    bits = max((entry.bit_length() for entry in whole.entries()), default=0)
+    if A.size * bits > MAX_EXACT_BITS:
+        raise Undecided(
+            f"the proof needs exact elimination in {A.size:,} numbers of {bits:,} bits, "
+            f"and the limit is {MAX_EXACT_BITS:,} bits in all"
+        )
+    return whole
 
 
 class ExactSystem:

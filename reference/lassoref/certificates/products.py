@@ -12,9 +12,11 @@ from flint import fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
 from lassoref.certificates.arithmetic import TWO, exacts
+from lassoref.certificates.errors import Undecided
 from lassoref.problems.columns import column_peaks, dense, row_blocks
 from lassoref.problems.inputs import Floats, Matrix, is_sparse
 
+MAX_PRODUCT_BITS = 2**31  # entries × bits of a product with several columns: a few gigabytes of memory
 _FEW_ENTRIES = 300  # below this, plain rationals are quicker than digits
 Digits = dict[int, Any]  # place d holds the multiples of 2^(exponent − d·bits)
 
@@ -28,21 +30,39 @@ def exact_product(A: Matrix, B: Matrix, s: Floats | None = None) -> fmpq_mat:
         return fmpq_mat(left.T.tolist()) * fmpq_mat(right.tolist())
 
     bits = _digit_length(rows, s)
-    a_exponents, b_exponents = (np.frexp(column_peaks(M))[1] for M in (A, B))
+    a_exponents, b_exponents = _exponents(A), _exponents(B)
     s_exponent = 0 if s is None else int(np.frexp(s.max())[1])
+    exponents = np.add.outer(a_exponents, b_exponents) + s_exponent
     totals: Digits = defaultdict(int)
     for block in row_blocks(A, B):
         left_digits = _matrix_digits(A[block], a_exponents, bits)
         symmetric = B is A and s is None
         s_digits = None if s is None else _digits(s[block], s_exponent, bits)
         right_digits = left_digits if symmetric else _matrix_digits(B[block], b_exponents, bits, s_digits)
+        _require_room(exponents, bits * (max(left_digits, default=0) + max(right_digits, default=0)))
         for i, left in left_digits.items():
             for j, right in right_digits.items():
                 if j >= i or not symmetric:
                     term = dense(left.T @ right).astype(np.int64)
                     # At most 2¹⁰ pairs of places share a total, so int64 holds it.
                     totals[i + j] += term + term.T if symmetric and j > i else term
-    return _assemble(totals, bits, np.add.outer(a_exponents, b_exponents) + s_exponent)
+    return _assemble(totals, bits, exponents)
+
+
+def _exponents(M: Matrix) -> NDArray[Any]:
+    peaks = column_peaks(M)
+    if not np.isfinite(peaks).all():  # its digits would never end
+        raise ValueError("X was changed after the problem was built, and is no longer finite")
+    return np.frexp(peaks)[1]
+
+
+def _require_room(exponents: NDArray[Any], depth: int) -> None:
+    bits = depth + int(np.ptp(exponents))
+    if exponents.shape[1] > 1 and exponents.size * bits > MAX_PRODUCT_BITS:
+        raise Undecided(
+            f"the data span so many orders of magnitude that the proof needs {exponents.size:,} inner "
+            f"products of {bits:,} bits, and the limit is {MAX_PRODUCT_BITS:,} bits in all"
+        )
 
 
 def _digit_length(rows: int, s: Floats | None) -> int:

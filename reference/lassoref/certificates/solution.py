@@ -7,10 +7,20 @@ from typing import Any, Literal
 import numpy as np
 from flint import fmpq
 
-from lassoref.certificates.arithmetic import Number, Numbers, ends, nearest, round_down, round_up, rounded
+from lassoref.certificates.arithmetic import (
+    Interval,
+    Number,
+    Numbers,
+    ends,
+    exact,
+    nearest,
+    round_down,
+    round_up,
+    rounded,
+)
 from lassoref.certificates.errors import Undecided
 from lassoref.files import PathLike
-from lassoref.problems import Problem
+from lassoref.problems import Ball, Problem
 from lassoref.problems.inputs import Floats, Indices
 
 Kind = Literal["exact", "enclosure", "local", "global"]
@@ -20,7 +30,7 @@ _CLAIMS = {
     "exact": "every coefficient is the float64 nearest to the exact minimiser's",
     "enclosure": "a feasible point and a dual point enclose the optimal value",
     "local": "a strict local minimiser lies within rounding of this point",
-    "global": "this is a strict local minimiser, and no point is better by more than 1e-6",
+    "global": "this is a strict local minimiser, and no point is better by more than 1e-6 of F + c·log Σs",
 }
 _UNIQUENESS = {
     True: "The minimiser is unique.",
@@ -34,9 +44,10 @@ _ROWS_SHOWN = 20
 class Certificate:
     kind: Kind
     bounds: tuple[float, float]  # floats that hold the optimal value
-    optimum: tuple[fmpq, fmpq]  # rationals that hold it, as tight as the proof made them
+    optimum: Interval  # rationals that hold it, as tight as the proof made them
     witness: Witness  # plain JSON values from which `prove` derives the whole solution
     digest: str = ""  # of the problem when it was proved
+    price: Interval | None = None  # for a ball, rationals that hold multiplier·radius
 
     def __repr__(self) -> str:
         return f"Certificate(kind={self.kind!r}, bounds={self.bounds})"
@@ -123,5 +134,6 @@ def exact_solution(
     answer = float_answer(problem, columns, values, intercept, optimum)
     low, high = ends(optimum)
     bounds = rounded(optimum, round_down), rounded(optimum, round_up)
-    certificate = Certificate("exact", bounds, (max(low, fmpq(0)), high), witness)
+    price = ends(multiplier * exact(problem.strength)) if isinstance(problem, Ball) else None
+    certificate = Certificate("exact", bounds, (max(low, fmpq(0)), high), witness, price=price)
     return Solution(problem, *answer, bool(unique), nearest(sum(ends(multiplier)) / 2), certificate)

@@ -36,7 +36,8 @@ def verify(file: PathLike) -> Solution:
     """Prove a saved solution again, with no solver, and return it.
 
     Raises InvalidCertificate if the file claims anything that does not follow from its problem and witness,
-    and a plain ValueError if it is not a certificate that this release can read.
+    a plain ValueError if it is not a certificate that this release can read, and Undecided if its proof is
+    past a limit.
     """
     document = read_json(file)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -60,6 +61,8 @@ def verify(file: PathLike) -> Solution:
 
     for section, proved in _claims(solution).items():
         claimed = _section(document, section, file)
+        if extra := claimed.keys() - proved.keys():
+            raise InvalidCertificate(f"{file} claims {min(extra)!r:.80}, of which the proof says nothing")
         for key, value in proved.items():
             if difference := _difference(key, claimed.get(key, "nothing"), value):
                 raise InvalidCertificate(f"{file} claims {difference}")

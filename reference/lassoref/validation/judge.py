@@ -90,9 +90,8 @@ def _judge_convex(
         null = null_value(data)
     except Undecided as error:
         return verdict if verdict.defect else replace(verdict, status="undecided", reason=str(error))
-    optimum = truth.certificate.optimum
-    multiplier = exact(min(truth.multiplier, np.finfo(float).max))
-    allowance = Allowance(optimum, null, rounding_term(problem, truth.coef, truth.intercept, multiplier))
+    optimum, price = truth.certificate.optimum, truth.certificate.price
+    allowance = Allowance(optimum, null, rounding_term(problem, truth.coef, truth.intercept, price))
     excess, allowed = (value[0] - optimum[1], value[1] - optimum[0]), allowance.at(rtol)
     middle = (excess[0] + excess[1]) / 2
     verdict = replace(
@@ -101,7 +100,7 @@ def _judge_convex(
         optimum=truth.objective,
         excess=nearest(middle),
         allowance=nearest(allowed[0]),
-        share=nearest(middle / null[1]) if null[1] else math.nan,
+        share=nearest(middle / null[1]) if null[0] else math.nan,
         passing_rtol=math.inf
         if intercept and not problem.fit_intercept
         else max(stretch, least_rtol(excess[1], allowance)),

@@ -1,0 +1,57 @@
+"""Work that would run for hours or fill the memory is refused before it starts."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import lassoref as lr
+from lassoref.certificates import linear, products
+from lassoref.certificates.arithmetic import exacts
+from lassoref.certificates.moments import ExactData
+from lassoref.certificates.proving import prove
+
+
+def test_an_exact_solve_in_very_long_numbers_is_refused():
+    X = np.eye(200) * 1e300 + np.eye(200, k=1) * 1e-300
+    with pytest.raises(lr.Undecided, match=r"40,000 numbers of 4,0\d\d bits"):
+        lr.solve(lr.Ridge(X, np.ones(200), lam=1))
+
+
+def test_a_different_denominator_in_each_row_is_within_the_limit():
+    rng = np.random.default_rng(0)
+    X, s = rng.integers(-3, 4, (150, 200)), rng.uniform(1, 2, 150)
+    truth = lr.solve(lr.Ridge(X, np.full(150, 0.3), lam=1, sample_weight=s, fit_intercept=True))
+    assert (truth.coef.any(), truth.intercept, truth.certificate.bounds) == (False, 0.3, (0, 0))
+
+
+def test_a_small_file_cannot_ask_for_a_huge_gram_matrix():
+    X = sparse.diags([1e300, 1e-300], [0, -1], (2000, 2000))
+    with pytest.raises(lr.Undecided, match="orders of magnitude"):
+        lr.solve(lr.Ridge(X, np.ones(2000), lam=1))
+
+
+def test_the_limit_on_a_product_counts_spread_between_columns_and_spares_vectors(monkeypatch):
+    monkeypatch.setattr(products, "MAX_PRODUCT_BITS", 1000)
+    ones = np.ones((400, 2))
+    assert products.exact_product(ones * 2.0**500, ones)[0, 0] == 400 * 2**500
+    assert products.exact_product(ones * [1, 2.0**900], ones[:, :1])[1, 0] == 400 * 2**900
+    with pytest.raises(lr.Undecided):
+        products.exact_product(ones * [1, 2.0**900], ones)
+
+
+def test_only_a_rank_that_a_prime_leaves_open_is_limited(monkeypatch):
+    multiple = exacts(np.eye(2)) * linear._PRIME
+    assert linear.nonsingular(multiple) and not linear.plainly_nonsingular(multiple)
+    monkeypatch.setattr(linear, "MAX_EXACT_BITS", 3)
+    assert linear.nonsingular(exacts(np.eye(2)))
+    with pytest.raises(lr.Undecided):
+        linear.nonsingular(exacts(np.ones((2, 2))))
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_data_that_stopped_being_finite_are_refused(value):
+    X = np.ones((400, 2))
+    problem = lr.Ridge(X, np.ones(400), lam=1)
+    X[0, 0] = value
+    with pytest.raises(ValueError, match="no longer finite"):
+        prove(ExactData(problem), {})
