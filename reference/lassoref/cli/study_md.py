@@ -68,4 +68,4 @@ def _print_study(study: "MDStudy", repeats: int, seed: int) -> None:
         say("", title, "")
         print_table(header, rows)
     for finding in study.findings:
-        say("", textwrap.fill(finding, 100))
+        say("", textwrap.fill(finding, 100, break_on_hyphens=False))

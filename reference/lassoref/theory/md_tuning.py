@@ -37,12 +37,18 @@ class MDCrossValidation(CrossValidation):
 
     @property
     def findings(self) -> str:
-        outliers, rows = self.outliers, self.problem.shape[0]
+        missed = f"{len(self.outliers)} of {self.problem.shape[0]} rows"
+        return (
+            f"{super().findings}\nThe residuals' robust standard deviation is {self.scale:.4g}, and the "
+            f"refit misses {missed} by over {_OUTLYING:g} times that."
+        )
+
+    def __str__(self) -> str:
+        outliers = self.outliers
         listed = ", ".join(map(str, outliers[:_ROWS_SHOWN])) + ", …" * (len(outliers) > _ROWS_SHOWN)
         return (
-            f"{super().findings}\nThe residuals' robust standard deviation is {self.scale:.4g}, "
-            f"and the effective sample size {self.solution.effective_sample_size:.1f} of {rows}.\n"
-            f"Rows missed by over {_OUTLYING:g} of those deviations, counting from 0: {listed or 'none'}."
+            f"{super().__str__()}\nIts effective sample size is {self.solution.effective_sample_size:.1f}. "
+            f"The rows that it misses, counting from 0: {listed or 'none'}."
         )
 
     def to_dict(self) -> dict[str, Any]:
