@@ -1,6 +1,7 @@
 """`--plot FILE`, and the panels that each command draws."""
 
 import io
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -9,12 +10,14 @@ from typing import Any
 
 import click
 
+from lassoref.cli.output import printable
 from lassoref.cli.paths import OUTPUT_FILE
 from lassoref.files import write_atomically
 from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge
 
 # With no date in it, a picture of the same result is the same file.
 _METADATA: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+_NO_GLYPH = "the font lacks some characters of the names. An .svg file leaves the font to its viewer."
 _PANEL_INCHES = 6.0, 4.8
 # rows × columns × the lesser of them, up to which the whole path takes a few seconds at most
 _PATH_WORK, _GROUP_PATH_WORK = 10**9, 10**7
@@ -61,7 +64,7 @@ def plot_cross_validation(file: Path, cv: Any, *, standardized: bool) -> None:
 def plot_persistence(file: Path, study: Any) -> None:
     from lassoref import plots
 
-    panels = [partial(plots.persistence, study, quantity) for quantity in ("excess", "rate", "c1", "c3")]
+    panels = [partial(plots.persistence, study, quantity) for quantity in ("excess", "exceeds", "c1", "c3")]
     title = f"Persistence: means ± standard errors over {study.settings['repeats']} repeats"
     _save(file, title, [*panels], rows=2)
 
@@ -99,10 +102,16 @@ def _save(file: Path, title: str, panels: list[Callable[..., Any]], rows: int = 
 
     columns, (width, height) = len(panels) // rows, _PANEL_INCHES
     suffix, stream = file.suffix.lower(), io.BytesIO()
-    with rc_context({"svg.hashsalt": "lassoref", "text.usetex": False}):
+    settings: Any = {"svg.hashsalt": "lassoref", "svg.fonttype": "none", "text.usetex": False}
+    with rc_context(settings):
         figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
         figure.suptitle(title, wrap=True)
         for draw, ax in zip(panels, figure.subplots(rows, columns, squeeze=False).flat, strict=True):
             draw(ax=ax)
-        figure.savefig(stream, format=suffix[1:], dpi=120, metadata=_METADATA[suffix])
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            figure.savefig(stream, format=suffix[1:], dpi=120, metadata=_METADATA[suffix])
+    notes = [str(warning.message) for warning in caught]
+    for note in dict.fromkeys(_NO_GLYPH * (suffix != ".svg") if "Glyph" in note else note for note in notes):
+        if note:
+            click.echo(printable(f"{file}: {note}"), err=True)
     write_atomically(file, stream.getvalue())

@@ -40,7 +40,7 @@ def coefficients(source: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(places, [label(fit.problem.name(j)) for j in shown], **LITERAL)
     ax.use_sticky_edges = False
     ax.margins(x=0.18)
-    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+    ax.set_ylim((len(shown) - 1) / 2 + np.array([0.5, -0.5]) * (max(len(shown), 6) + 0.2))
     largest = f"; the {_BARS} largest are shown" if nonzero > _BARS else ""
     ax.set_xlabel(f"coefficient ({nonzero} of {len(coef)} are nonzero{largest})")
     return ax

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm
 
 from lassoref.plots.style import (
     BLUE,
@@ -211,7 +212,12 @@ def landscape(
         losses = [problem.loss.above_floor(plane.residual - X @ (point - here)) for point in points]
         return losses + problem.lam * plane.norm(*points.T[:count])
 
-    window = _window([here, -here, *marked.values()], margin=0.4) if limits is None else _limits(limits, here)
+    opposite = -here
+    if with_intercept:  # the opposite slope through the same middle of the data
+        opposite[1] = here[1] + 2 * here[0] * np.median(plane.X)
+    window = (
+        _window([here, opposite, *marked.values()], margin=0.4) if limits is None else _limits(limits, here)
+    )
     total = "n" if problem.sample_weight is None else r"\Sigma s_i"
     ax, text = axes(ax), rf"objective + $c\,\log\,{total}$"
     if len(here) == 1:
@@ -226,7 +232,10 @@ def landscape(
         heights = height(np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
         # Levels crowd where the minima are, and leave the steep rim one colour.
         levels = np.unique(np.quantile(heights, np.linspace(0, 0.95, 15) ** 2))
-        filled = ax.contourf(x, y, heights, levels if len(levels) > 1 else None, cmap="Blues_r", extend="max")
+        if len(levels) < 2:
+            levels = np.append(levels, np.nextafter(heights.max(), np.inf))
+        shades = BoundaryNorm(levels, 256, extend="max")
+        filled = ax.contourf(x, y, heights, levels, cmap="Blues_r", norm=shades, extend="max")
         ax.contour(filled, colors="white", linewidths=0.3)
         ax.figure.colorbar(filled, ax=ax, label=text, format="{x:.3g}")
         ax.set(xlim=window[0], ylim=window[1], ylabel="intercept")

@@ -20,7 +20,7 @@ _QUANTITIES = {
     "excess": (r"excess risk at $\hat{t}$", False),
     "exceeds": ("share of repeats with excess risk above DELTA", False),
     "fixed": ("excess risk at $t_n$", True),
-    "rate": (r"the theorems' rate $a_n t_n^2 \sqrt{\log n \,/\, c_n}$", True),
+    "rate": (r"the theorems' rate $a_n t_n^2 \sqrt{\log n \,/\, c_n}$", False),
     "t_hat": (r"chosen radius $\hat{t}$", False),
     "t_max": (r"$t_\mathrm{max}$", False),
     "c1": (r"$\mathrm{E}\, t_\mathrm{max}^4 / t_n^4$, which C1 needs to fall", True),
