@@ -26,6 +26,6 @@ def test_claim(example):
     check(example, 0.5, lambda X, y: lr.cross_validate(lr.LassoBall, X, y).best["t"])
 
 
-def test_control_a_t_max_so_small_that_it_excludes_good_fits():
+def test_control_a_radius_so_small_that_it_excludes_good_fits():
     with pytest.raises(AssertionError):
-        check("sub-gaussian", 0.5, lambda X, y: min(0.2, lr.cross_validate(lr.LassoBall, X, y).best["t"]))
+        check("sub-gaussian", 0.5, lambda X, y: 0.2)

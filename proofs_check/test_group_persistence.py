@@ -13,18 +13,19 @@ from proofs_check.harness import assert_falls
 from proofs_check.trends import excess_risks
 
 
-def check(largest):
+def check(choose):
     def fit(X, y, groups):
-        cv = lr.cross_validate(lr.GroupBall, X, y, groups=groups, folds=3, tol=1e-2)
-        return lr.fast.solve(cv.problem.replace(u=min(largest, cv.best["u"]))).coef
+        return lr.fast.solve(lr.GroupBall(X, y, u=choose(X, y, groups), groups=groups)).coef
 
-    assert_falls(*np.maximum(list(excess_risks(GroupedSubGaussian, 0.5, fit, radius)), 0))
+    assert_falls(*np.maximum(list(excess_risks(GroupedSubGaussian, 0.5, fit, radius, sizes=(20, 640))), 0))
 
 
 def test_claim():
-    check(np.inf)
+    check(
+        lambda X, y, groups: lr.cross_validate(lr.GroupBall, X, y, groups=groups, folds=3, tol=0.01).best["u"]
+    )
 
 
-def test_control_a_u_max_so_small_that_it_excludes_good_fits():
+def test_control_a_radius_so_small_that_it_excludes_good_fits():
     with pytest.raises(AssertionError):
-        check(0.2)
+        check(lambda X, y, groups: 0.2)

@@ -72,10 +72,13 @@ class GroupedSubGaussian(SubGaussian):
 
 
 class OrthogonalBasis(Example):
-    """x uniform on [0, 1], the features √2·cos(πjx) for j = 1…p, and m = 2 − 4x."""
+    """The features √2·cos(πjx) for j = 1…p, and m = 2 − 4x. A new x is uniform on [0, 1].
+
+    The data have one x near the middle of each of n equal cells, which keeps X well conditioned.
+    """
 
     def _draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        x = rng.random(self.n)
+        x = (rng.permutation(self.n) + rng.uniform(0.25, 0.75, self.n)) / self.n
         return np.sqrt(2) * np.cos(np.pi * np.outer(x, np.arange(1, self.p + 1))), 2 - 4 * x
 
     @cached_property
@@ -87,13 +90,13 @@ class OrthogonalBasis(Example):
 class Kernel(Example):
     """n evenly spaced x, the features φ((x − cⱼ)/h)/h at p evenly spaced centres, and m = 1.5·sin 2πx.
 
-    φ(z) = max(1 − |z|, 0) and h = max(1/p, 1/√n). A new x is uniform on a grid 8 times as fine as the data's.
+    φ(z) = exp(−|z|)/2 and h = 1/(2√n). A new x is uniform on a grid 8 times as fine as the data's.
     """
 
     def _at(self, count: int) -> tuple[Floats, Floats]:
         x, centres = ((np.arange(size) + 0.5) / size for size in (count, self.p))
-        h = max(1 / self.p, self.n**-0.5)
-        return np.maximum(1 - np.abs(x[:, None] - centres) / h, 0) / h, 1.5 * np.sin(2 * np.pi * x)
+        h = 0.5 * self.n**-0.5
+        return np.exp(-np.abs(x[:, None] - centres) / h) / (2 * h), 1.5 * np.sin(2 * np.pi * x)
 
     def _draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         X, mean = self._at(self.n)

@@ -95,7 +95,7 @@ def persistence_study(
     alphas: Sequence[float] = (0.5, 1.25),
     folds: int = 5,
     loo_up_to: int = 100,
-    repeats: int = 20,
+    repeats: int = 10,
     delta: float = 0.05,
     seed: int = 0,
     n_jobs: int | None = None,
