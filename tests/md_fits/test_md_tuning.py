@@ -173,6 +173,13 @@ def test_the_result():
         cv.risk(c=0)
 
 
+def test_the_one_standard_error_choice_is_at_the_edge_of_its_band():
+    data = sample(rows=40, columns=15)
+    cv = tune(data.X, data.y)
+    beyond = cv.risk(lam=cv.one_standard_error["lam"] / 0.78)
+    assert cv.risk(**cv.one_standard_error) <= cv.best_risk + cv.standard_error < beyond
+
+
 @pytest.mark.parametrize("given", [{"c": 10.0}, {"lam": 0.1}, {"lam": 0.0}])
 def test_a_given_parameter_is_held(given):
     data = sample()

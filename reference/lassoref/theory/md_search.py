@@ -137,6 +137,15 @@ class Search:
                 idle = 0 if best is last else idle + 1
         return found
 
+    def simplify(self, start: Candidate, scale: float, limit: float) -> list[Candidate]:
+        """Fits at ever larger lam, until the risk passes `limit` or no coefficient is left."""
+        logs, points, found = self._training_logs(self.problem.row_weights), self.points(start), [start]
+        while (last := found[-1]).support and self.errors(last, scale).mean() <= limit:
+            if len(found) > _MOST_STEPS:
+                break
+            found.append(self._fit(points, last.lam / _GRID_RATIO, last.c, logs, _GRID_TOLERANCE))
+        return found[1:]
+
     def _fit(
         self, points: Floats, lam: float, c: float, logs: list[Floats], tolerance: tuple[float, int]
     ) -> Candidate:

@@ -153,4 +153,10 @@ def _search_grids(
         previous, start = start, search.best(list(tried.values()))
         if not start.scale < 0.9 * previous.scale:
             break
+    if lam is None:  # the one-standard-error rule needs the risk up to where it leaves that band
+        scale = min(candidate.scale for candidate in tried.values())
+        errors = search.errors(start, scale)
+        simplest = tried[max(pair for pair in tried if pair[1] == start.c)]
+        for candidate in search.simplify(simplest, scale, errors.mean() + standard_error(errors)):
+            tried[candidate.lam, candidate.c] = candidate
     return sorted(tried.values(), key=lambda candidate: (-candidate.c, -candidate.lam))
