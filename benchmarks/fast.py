@@ -5,9 +5,9 @@
 Every solver has one thread and is timed by CPU time (glmnet by the clock), after a call that compiles it.
 Each gets the loosest power of ten as its tolerance at which the duality gap, computed here from the residual
 and divided by the objective, reaches the goal; the best of up to five runs counts. Our time includes building
-the problem. A peer is given up once a run that is still short of the goal takes longer than the fastest
-peer so far. A case's name ends with lam as a share of lam_max. `--adelie` names the Python of an environment
-that has adelie. A seed other than 0 draws other shapes.
+the problem. A peer is given up once a run that is still short of the goal takes well over the best
+peer time so far, or 1.5 s. A case's name ends with lam as a share of lam_max. `--adelie` names the
+Python of an environment that has adelie. A seed other than 0 draws other shapes.
 """
 
 import argparse
@@ -42,7 +42,7 @@ def progress(solver: Solver, case: Case, to_beat: float) -> Iterator[tuple[float
             seconds = min([seconds, *(solver.run(case, tol)[1] for _ in range(repeats))])
         while goals and gap <= goals[0]:
             yield goals.pop(0), seconds
-        if not goals or seconds > min(to_beat + 0.002, _PATIENCE):
+        if not goals or seconds > min(1.2 * to_beat + 0.01, _PATIENCE):
             return
 
 

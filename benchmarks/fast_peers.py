@@ -1,10 +1,11 @@
 """Each solver that benchmarks/fast.py times, as a function from a case and a tolerance to (coef, seconds)."""
 
+import logging
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,8 +31,8 @@ class Solver(NamedTuple):
 
 def timed(fit: Callable[[Case, float], np.ndarray]) -> Run:
     def run(case: Case, tol: float) -> tuple[np.ndarray, float]:
-        start = time.process_time()
-        return fit(case, tol), time.process_time() - start
+        start = time.thread_time()  # the process clock ticks coarsely while a CPU timer is set
+        return fit(case, tol), time.thread_time() - start
 
     return run
 
@@ -64,7 +65,9 @@ def _working_sets(package: str, case: Case, tol: float) -> np.ndarray:
 def _spgl1(case: Case, tol: float) -> np.ndarray:
     from spgl1 import spg_lasso
 
-    return spg_lasso(case.X, case.y, case.radius, opt_tol=tol, ls_tol=0, bp_tol=0, iter_lim=5000)[0]
+    logging.getLogger("spgl1").setLevel(logging.ERROR)
+    with redirect_stdout(None):
+        return spg_lasso(case.X, case.y, case.radius, opt_tol=tol, ls_tol=0, bp_tol=0, iter_lim=5000)[0]
 
 
 class Worker:

@@ -43,12 +43,13 @@ def follow(data: Reduction, weights: Floats, last_mu: float = 0.0, last_t: float
     """The knots from the largest μ down to `last_mu`, or to the first whose norm reaches `last_t`."""
     Z = data.matrix
     m, p = Z.shape
-    storage: tuple[Floats, Floats, Indices, Indices]
+    common = np.ascontiguousarray(data.basis), weights, data.lengths, data.noise
     if sparse.issparse(Z):
-        storage = np.empty((0, 0)), Z.data, Z.indices.astype(np.intp), Z.indptr.astype(np.intp)
+        design = Design(
+            np.empty((0, 0)), Z.data, Z.indices.astype(np.intp), Z.indptr.astype(np.intp), *common
+        )
     else:
-        storage = Z, np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp)
-    design = Design(*storage, np.ascontiguousarray(data.basis), weights, data.lengths, data.noise)
+        design = Design(Z, np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp), *common)
     room = min(m, p) + 1
     signs, q, z = np.zeros((3, room))
     Q, R, active = np.empty((room, m)), np.empty((room, room)), np.empty(room, np.intp)
