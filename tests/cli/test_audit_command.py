@@ -139,3 +139,9 @@ def test_scoreboard(run):
     failed_by_default, failed_when_tight = (int(row[5]) for row in rows[:2])
     assert failed_by_default > failed_when_tight == 0
     assert f"### sklearn {version('sklearn')}: loose default" in page
+
+
+def test_a_broken_setup_is_not_published_as_a_peers_score(run, monkeypatch):
+    monkeypatch.setattr("lassoref.validation.peers.adapters.sklearn", lambda problem, tight: 1 / 0)
+    assert run("scoreboard --peer sklearn --cases 1 --out page.md").exit_code == 3
+    assert not Path("page.md").exists()

@@ -17,7 +17,7 @@ from lassoref.cli.paths import OUTPUT_FILE, claim
 from lassoref.cli.workers import worker_options
 from lassoref.problems import ESTIMATORS
 from lassoref.validation.peers import PEERS, Peer
-from lassoref.validation.protocol import CommandSolver
+from lassoref.validation.protocol import PROGRAM_TIMEOUT, CommandSolver
 from lassoref.validation.settings import FEATURES
 
 _PROGRAM = "lassoref.program"
@@ -55,7 +55,7 @@ def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     "--rtol", type=float, default=1e-6, show_default=True, help="The objective's relative tolerance."
 )
 @click.option("--skip", metavar="A,B", multiple=True, callback=_names, help="Families to leave out.")
-@click.option("--timeout", type=float, default=10.0, show_default=True, help="Seconds for each problem.")
+@click.option("--timeout", type=float, help="Seconds for each problem.  [default: 10, or 60 for a program]")
 @click.option("--scope", type=click.Choice(["local", "global"]), help="Which minimum of MD-Lasso counts.")
 @click.option("--out", type=OUTPUT_FILE, help="Save the report as JSON.")
 @json_option
@@ -81,6 +81,8 @@ def command(
         raise ValueError("give exactly one of MODULE:FUNCTION, --peer NAME and -- COMMAND")
     if tight and not peer:
         raise ValueError("--tight goes with --peer")
+    if settings["timeout"] is None:
+        settings["timeout"] = PROGRAM_TIMEOUT if program or peer == "glmnet" else 10.0
     solver: Any
     if peer:
         solver = Peer(peer, tight)

@@ -24,6 +24,7 @@ from lassoref.validation.calls import Unsupported, one_line
 
 VERSION = 1
 MAX_LINE_BYTES = 2**20
+PROGRAM_TIMEOUT = 60.0  # seconds; the first problem also pays for starting R or Julia
 _STDERR_KEPT = 2000  # bytes
 _NOT_FINITE = {None: math.nan, "NA": math.nan, "NaN": math.nan, "Inf": math.inf, "-Inf": -math.inf}
 _KEYS = {"id", "coef", "intercept", "warnings", "unsupported", "error"}
@@ -94,7 +95,7 @@ def _number(value: Any) -> float:
 class CommandSolver:
     """A solver that runs `command`, with no shell. The program is kept between problems."""
 
-    def __init__(self, command: Sequence[str], timeout: float = 60.0) -> None:
+    def __init__(self, command: Sequence[str], timeout: float = PROGRAM_TIMEOUT) -> None:
         if os.name != "posix":
             raise ValueError("auditing a command needs Linux or macOS; on Windows, use WSL")
         if isinstance(command, str) or not command:

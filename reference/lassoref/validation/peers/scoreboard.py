@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from lassoref.certificates import Undecided
 from lassoref.problems import ESTIMATORS
 from lassoref.validation.auditor import audit
 from lassoref.validation.peers import Peer, version
 from lassoref.validation.peers.confirmations import FINDINGS
+from lassoref.validation.protocol import PROGRAM_TIMEOUT
 from lassoref.validation.report import Failure, Report
 
 CASES = 200
@@ -32,8 +34,8 @@ lassoref scoreboard --out docs/scoreboard.md
 
 A failure is *silent* if it came with no warning and no status that reports it. *Declined* inputs are those
 that a package refuses or that its manual advises against. Most failures that tight settings remove are the
-price of a fast default, not bugs. A problem that takes over {timeout:g} seconds counts as failed, and the
-rest of its family as undecided, so those counts can differ between machines.
+price of a fast default, not bugs. A problem that takes over {timeout:g} seconds (more in R) counts as failed,
+and the rest of its family as undecided, so those counts can differ between machines.
 
 | solver | version | estimator | settings | passed | failed | silent | declined | undecided |
 |---|---|---|---|--:|--:|--:|--:|--:|"""
@@ -80,7 +82,11 @@ def _audit(peer: Peer, cases: int) -> Report:
     estimator = peer.package.estimators[0]
     peer.prepare(estimator)
     features = peer.features(estimator)
-    return audit(peer, ESTIMATORS[estimator], features, cases=cases, skip=_SKIP, timeout=_TIMEOUT)
+    timeout = PROGRAM_TIMEOUT if peer.name == "glmnet" else _TIMEOUT
+    report = audit(peer, ESTIMATORS[estimator], features, cases=cases, skip=_SKIP, timeout=timeout)
+    if not report.counts.passed:  # a released solver gets something right, so the fault is on this side
+        raise Undecided(f"{peer.title} passed no problem; see lassoref audit --peer {peer.name}")
+    return report
 
 
 def _row(peer: Peer, report: Report) -> str:
