@@ -89,6 +89,10 @@ def test_md_lasso_shows_the_rows_that_it_ignores(run, frame):
     record = json.loads(run(f"{line} --json --scope global").stdout)
     assert [outlier["row"] for outlier in record["outliers"]] == [4, 18]
     assert record["certificate"]["kind"] == "global"
+    frame.loc[[5, 6], "y"] += [9, 12]  # near the cut
+    frame.to_csv("near.csv", index=False)
+    near = json.loads(run(f"{line} --json --out proof.json".replace("d.csv", "near.csv")).stdout)
+    assert [outlier["row"] - 1 for outlier in near["outliers"]] == list(lr.verify("proof.json").outliers)
     assert "count from 1): 2." in run(f"{line} --scope local").stdout
 
 

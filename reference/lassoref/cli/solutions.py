@@ -11,7 +11,7 @@ from lassoref.problems import Ball, MDLasso, Problem
 INTERCEPT = "(Intercept)"
 _ZEROS_SHOWN_UP_TO = 30  # features
 _OUTLIERS_SHOWN = 30
-_OUTLIER_WEIGHT = 0.05  # of the best-fitted row's, which is a residual of about 2.4·√c
+_OUTLIER_WEIGHT = 0.01  # of the best-fitted row's, as in MDSolution.outliers: a residual of about 3·√c
 
 
 def print_problem(problem: Problem) -> None:
