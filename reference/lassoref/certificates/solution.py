@@ -30,7 +30,7 @@ _CLAIMS = {
     "exact": "every coefficient is the float64 nearest to the exact minimiser's",
     "enclosure": "a feasible point and a dual point enclose the optimal value",
     "local": "a strict local minimiser lies within rounding of this point",
-    "global": "this is a strict local minimiser, and no point is better by more than 1e-6 of F + c·log Σs",
+    "global": "a strict local minimiser, and no point is better by over 1e-6 of objective + c·log Σsᵢ",
 }
 _UNIQUENESS = {
     True: "The minimiser is unique.",
@@ -78,11 +78,11 @@ class Solution:
 
     @property
     def claim(self) -> str:
-        """What was proved, in words."""
+        """What was proved, a sentence a line."""
         low, high = self.certificate.bounds
         kind = self.certificate.kind
         value = f"The minimum lies in [{low!r}, {high!r}]."
-        return f"Proved ({kind}): {_CLAIMS[kind]}. {value} {_UNIQUENESS[self.unique]}"
+        return f"Proved ({kind}): {_CLAIMS[kind]}.\n{value}\n{_UNIQUENESS[self.unique]}"
 
     def __str__(self) -> str:
         support = np.flatnonzero(self.coef)
@@ -92,7 +92,10 @@ class Solution:
         shown = f", the first {_ROWS_SHOWN} shown" if len(support) > _ROWS_SHOWN else ""
         table = [f"  {name:<{width}}  {value: }" for name, value in rows]
         count = f"{len(support)} of {len(self.coef)} coefficients are nonzero{shown}."
-        return "\n".join([self.problem.formula, *table, count, self.claim])
+        lines = [self.problem.formula, *table, count]
+        if isinstance(self.problem, Ball) and self.multiplier:
+            lines.append(f"The ball's multiplier, the lam with the same answer, is {self.multiplier:.12g}.")
+        return "\n".join([*lines, self.claim])
 
     def __repr__(self) -> str:
         return (
