@@ -74,8 +74,13 @@ def local_proofs():
 def global_proofs():
     table("data", "size", "c", "lam", "intercept", "boxes", "proved solve")
     settings = [(outliers, 5.0, 0.1), (outliers, 1.0, 0.02), (mixture, 1.0, 0.05), (mixture, 0.5, 0.02)]
-    for columns, intercept in ((6, True), (8, False), (10, False)):
-        for data, c, lam in settings if columns < 10 else settings[::2]:  # the others take minutes
+    # The settings left out at 8 and 10 columns can take minutes.
+    for columns, intercept, chosen in (
+        (6, True, settings),
+        (8, True, settings[:3]),
+        (10, False, settings[::2]),
+    ):
+        for data, c, lam in chosen:
             problem = lr.MDLasso(*data(60, columns), lam=lam, c=c, fit_intercept=intercept)
             truth, seconds = timed(lr.solve, problem, scope="global")
             row(

@@ -60,7 +60,7 @@ class MDLoss(Loss):
         return -self.c * cp.log_sum_exp(self._log_weights - squares / (2 * self.c))
 
     def text(self, residual: str, weighted: bool) -> str:
-        return f"−{self.c:.12g}·log Σ {'sᵢ ' * weighted}exp(−({residual})ᵢ²/{2 * self.c:.12g})"
+        return f"−{self.c:.12g}·log Σ {'sᵢ ' * weighted}exp(−({residual})ᵢ²/(2·{self.c:.12g}))"
 
     @cached_property
     def _log_weights(self) -> Floats:
