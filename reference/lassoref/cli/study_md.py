@@ -9,6 +9,7 @@ import click
 from lassoref.cli.data import json_option
 from lassoref.cli.output import csv_text, print_json, print_table, say
 from lassoref.cli.paths import OUTPUT_FILE
+from lassoref.cli.plotting import plot_md_study, plot_option
 from lassoref.cli.workers import progress_bar, worker_options
 from lassoref.files import write_atomically
 
@@ -36,10 +37,18 @@ _FORMULAS = (
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of the whole study.")
 @click.option("--checkpoint", type=OUTPUT_FILE, help="Keep finished work here, and resume from it.")
 @click.option("--out", type=OUTPUT_FILE, help="Write each repeat's scores as CSV.")
+@plot_option
 @json_option
 @worker_options
 def command(
-    part: str, repeats: int, seed: int, checkpoint: Path | None, out: Path | None, as_json: bool, n_jobs: int
+    part: str,
+    repeats: int,
+    seed: int,
+    checkpoint: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    n_jobs: int,
 ) -> None:
     """Rerun the MD-Lasso paper's experiment, and add cases with outliers.
 
@@ -55,6 +64,8 @@ def command(
     try:
         if out:
             write_atomically(out, csv_text(list(study.results), study.results.itertuples(index=False)))
+        if plot:
+            plot_md_study(plot, study)
     finally:  # the tables are shown even if the file cannot be written
         if as_json:
             print_json({"formulas": _FORMULAS, "repeats": repeats, "seed": seed} | study.to_dict())
