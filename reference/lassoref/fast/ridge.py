@@ -56,7 +56,7 @@ class _Ridge:
         mild = mild and (
             data.n >= 2 * data.p or data.p >= 2 * data.n or data.lengths**2 @ self.inverse < 1e5 * side
         )
-        for precision in [np.float32] * mild + [np.float64]:
+        for precision in (np.float32, np.float64) if mild else (np.float64,):
             with suppress(np.linalg.LinAlgError):
                 yield from self._by_columns(precision) if data.p <= data.n else self._by_rows(precision)
 

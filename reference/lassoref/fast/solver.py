@@ -71,13 +71,16 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
         if data.is_ridge:
             yield solve_ridge(data, start)
         else:
+            slack = False  # a ball that the residual cannot certify
             if start is None and express.suits(data):
                 yield (rough := express.solve_express(data))
                 start = rough.coef
+                slack = data.is_ball and data.norm.value(start) < 0.99 * data.strength
             elif data.is_dense and data.n >= data.p and data.X.size >= _SINGLE_FROM:
                 yield (rough := solve_quickly(data, start, single=True))
                 start = rough.coef
-            yield solve_quickly(data, start, single=False)
+            if not slack:
+                yield solve_quickly(data, start, single=False)
     from lassoref.fast.careful import solve_carefully
 
     yield from solve_carefully(data)
