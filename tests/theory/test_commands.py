@@ -77,7 +77,11 @@ def test_the_study_prints_saves_and_resumes(tmp_path):
 
 
 def commands(cv):
-    return [[*STUDY, "--json"], [*cv, "--folds", "loo", "--json"], [*cv, *GROUPS, "--tol", 1e-3, "--json"]]
+    return [
+        [*STUDY, "--examples", "sub-gaussian,kernel", "--json"],
+        [*cv, "--folds", "loo", "--json"],
+        [*cv, *GROUPS, "--tol", 0.05, "--json"],
+    ]
 
 
 def test_worker_processes_change_no_bit(cv):

@@ -132,6 +132,8 @@ def _searched(sets: TrainingSets, tol: float, n_jobs: int | None) -> CrossValida
         f"to within {tol:g} of the least risk" if search.converged else f"but did NOT reach tol = {tol:g}"
     )
     method = f"An adaptive search tried {len(search.points)} points of [0, {grid.max():.8g}], {outcome}."
+    if isinstance(problem, Ridge) and simplest == search.points[0]:
+        method += " The largest lam stands for the empty model: any larger one does as well."
     curve = search.points, search.chords.values
     fit = (refit_ridge if isinstance(problem, Ridge) else refit_groups)(problem.replace(**axis.tuning(best)))
     return _result(fit, folds, axis, simplest, curve, partial(_searched_errors, fits, axis), method)

@@ -113,7 +113,7 @@ class CrossValidation:
     def findings(self) -> str:
         """The choice and its risk, in words."""
         return (
-            f"Best {_spell(self.best)}: {self.measure} {self.best_risk:.6g} ± {self.standard_error:.2g} "
+            f"Best {_spell(self.best)}: {self.measure} {self.best_risk:.5g} ± {self.standard_error:.4g} "
             f"over {len(self.folds)} folds (c_n = {self.c_n}).\n"
             f"Within one standard error: {_spell(self.one_standard_error)}.\n{self.method}"
         )
@@ -140,4 +140,4 @@ def _points(name: str, values: ArrayLike) -> Floats:
 
 
 def _spell(tuning: dict[str, float]) -> str:
-    return ", ".join(f"{name} = {value:.8g}" for name, value in tuning.items())
+    return ", ".join(f"{name} = {value:.12g}" for name, value in tuning.items())
