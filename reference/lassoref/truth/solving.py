@@ -15,7 +15,7 @@ from lassoref.certificates.groups import LEAST_SQUARES
 from lassoref.certificates.moments import ExactData, require_provable
 from lassoref.certificates.proving import prove, sealed
 from lassoref.certificates.solution import Witness
-from lassoref.problems import ESTIMATORS, Ball, Grouped, MDLasso, Problem, Ridge
+from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.truth import group_polish
@@ -58,11 +58,6 @@ def solve(
         raise ValueError(f"{name}={value!r} does not apply to {type(problem).__name__}, which is convex")
     coef = None if start is None else read_start(problem, start)[0]
     return sealed(solve_convex(ExactData(problem), coef, solver, progress or _silence), problem)
-
-
-def require_problem(problem: Any) -> None:
-    if type(problem) not in ESTIMATORS.values():
-        raise TypeError(f"expected a problem built by one of {', '.join(ESTIMATORS)}, got {problem!r:.80}")
 
 
 def _silence(text: str) -> None:
