@@ -107,3 +107,11 @@ def test_no_local_minimum_is_accused_whatever_the_start():
         except NotIsolated:
             continue
         assert judge(problem, truth, 1e-12, scope="local").status == "pass", seed
+
+
+def test_an_answer_on_more_nearly_dependent_columns_than_rows_gets_its_minimum():
+    rng = np.random.default_rng(0)
+    X, coef = rng.normal(size=(5, 1)) + 1e-9 * rng.normal(size=(5, 15)), rng.normal(size=15)
+    verdict = judge(lr.MDLasso(X, X @ coef, lam=0.0, c=1.0, fit_intercept=True), (coef, 0.0), scope="local")
+    assert verdict.status == "pass"
+    assert "not isolated" in verdict.notes[0]

@@ -10,14 +10,16 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from lassoref.certificates import Undecided
-from lassoref.certificates.arithmetic import Numbers, balls, objects, precision
+from lassoref.certificates.arithmetic import Numbers, balls, exacts, objects, precision
 from lassoref.certificates.errors import NotProved, TooCoarse
-from lassoref.certificates.linear import to_array
+from lassoref.certificates.linear import dot, to_array, to_matrix
 from lassoref.certificates.md_balls import (
     NEGLIGIBLE,
     BallLoss,
     Evaluation,
+    design,
     length,
+    penalties,
     rational_ends,
     times,
     whitening,
@@ -29,6 +31,7 @@ from lassoref.problems.inputs import Floats, Indices
 from lassoref.truth.md_descent import Scaled
 
 _NEWTON_STEPS = 200
+_EXACT_RANK = 100  # the most for which an exact elimination is quick
 
 
 class Stalled(Undecided):
@@ -44,10 +47,37 @@ class Stalled(Undecided):
 
 def settle(scaled: Scaled, z: Floats, active: Indices) -> ProvedMinimum:
     """The minimum that descent reaches from z, which is zero outside its independent columns `active`."""
-    problem, level, failure = scaled.problem, 0, NotProved("the descent did not end")
     if not np.isfinite(z).all():
         raise Stalled("the descent overflowed")
-    box = _unscaled(scaled, z, active)
+    return _settle(scaled, _unscaled(scaled, z, active))
+
+
+def settle_without_floats(scaled: Scaled, z: Floats) -> ProvedMinimum:
+    """The same from any z. Exactly dependent columns first hand their part of the fit to the others."""
+    used = z != 0
+    used[-1] |= scaled.problem.fit_intercept
+    box = _unscaled(scaled, z, np.flatnonzero(used))
+    Z = design(scaled.problem, box.columns[::-1])  # the intercept comes first, and so is kept
+    if min(Z.shape) > _EXACT_RANK:
+        if Z.shape[1] > len(Z):
+            raise Stalled("the answer's columns are too many and too nearly dependent")
+        return _settle(scaled, box)
+    echelon, rank = to_matrix(exacts(Z)).rref()
+    mixtures = to_array(echelon)[:rank]
+    kept = box.columns[::-1][np.argmax(mixtures != 0, axis=1)]
+    with precision(PRECISIONS[1]):
+        centre = _middles(dot(mixtures, box.centre[::-1]))
+        before, after = (
+            sum(abs(values) * penalties(scaled.problem, columns), arb(0))
+            for values, columns in ((box.centre, box.columns), (centre, kept))
+        )
+        if after > before * (1 + 1e-12):
+            raise Stalled("the answer's columns depend on each other, some exactly and some nearly")
+    return _settle(scaled, Box(kept, np.where(centre < 0, -1, 1).astype(object), centre, 0 * centre))
+
+
+def _settle(scaled: Scaled, box: Box) -> ProvedMinimum:
+    problem, level, failure = scaled.problem, 0, NotProved("the descent did not end")
     for _ in range(40 + 4 * min(problem.shape)):
         bits = PRECISIONS[level]
         with precision(bits):

@@ -18,7 +18,7 @@ from lassoref.problems.inputs import Floats
 from lassoref.truth import md_starts
 from lassoref.truth.md_cvxpy import by_dccp, convex_step
 from lassoref.truth.md_descent import Scaled
-from lassoref.truth.md_polish import Stalled, settle
+from lassoref.truth.md_polish import Stalled, settle, settle_without_floats
 
 Progress = Callable[[str], object]
 GAP = 9e-7  # what the search leaves open, inside the 1e-6 that "global" promises
@@ -83,9 +83,7 @@ def descend(scaled: Scaled, z: Floats) -> ProvedMinimum:
     stepped = step.solve(z)[0]
     if step.loses(z, stepped):
         # Floats dropped a nearly dependent column that z needs, and might now slide into another basin.
-        used = z != 0
-        used[-1] |= scaled.problem.fit_intercept
-        return settle(scaled, z, np.flatnonzero(used))
+        return settle_without_floats(scaled, z)
     return settle(scaled, *scaled.descend(stepped))
 
 
