@@ -45,6 +45,16 @@ def test_the_path_and_its_marks():
         assert np.interp(2.0, *curve.get_data()) == pytest.approx(truth[int(name.get_text()[1:])])
 
 
+def test_the_group_path_passes_through_the_ball_and_finds_u0():
+    keywords = {"groups": np.arange(20) // 4, "weights": [1, 2, 0, 1, 1], "fit_intercept": True}
+    ax = plots.path(X, y, **keywords)
+    assert line(ax, "$u_0")[0, 0] == pytest.approx(lr.geometry(X, y, **keywords).u0, rel=1e-5)
+    (curve,) = [c for c in ax.lines if c.get_ydata()[-1] == max(name.xy[1] for name in ax.texts)]
+    u, length = curve.get_xydata()[30]
+    truth = lr.solve(lr.GroupBall(X, y, u=u, **keywords))
+    assert np.abs(truth.problem.norm.sizes(truth.coef) - length).min() < 1e-3 * length
+
+
 def test_the_group_path_ends_at_least_squares():
     ax = plots.path(X[:, :5], y, groups=[0, 1, 1, 1, 1])
     beta = np.linalg.lstsq(X[:, :5], y)[0]

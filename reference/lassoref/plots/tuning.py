@@ -23,12 +23,12 @@ from lassoref.plots.style import (
     legend,
     legend_below,
 )
-from lassoref.problems import Ball, Grouped, Problem, inputs
+from lassoref.problems import Ball, Grouped, GroupLasso, Problem, inputs
 from lassoref.problems.inputs import Floats
 from lassoref.theory.result import CrossValidation, standard_error
 
 _NAMED_LINES = 12
-_GROUP_RADII = 80
+_GROUP_SHARES = np.append(np.linspace(0.98, 0.2, 40), np.geomspace(0.18, 1e-3, 35))  # of lam_max
 _RISK_POINTS, _SOLVED_RISK_POINTS = 400, 60  # the second where each costs a solve on every fold
 _KNOTS_SHOWN = 150
 _SYMBOL = {"t": "t", "u": "u", "lam": r"\lambda", "c": "c"}
@@ -43,8 +43,10 @@ def path(X: Any, y: Any, *, mark: float | None = None, ax: Axes | None = None, *
     geometry = theory.geometry(X, y, **keywords)
     problem, t_max = geometry.problem, geometry.t_max
     radius, grouped = problem.tuning, isinstance(problem, Grouped)
-    radii, lines, names = _group_path(problem, geometry.t0) if grouped else _lasso_path(problem)
-    t0 = t_max if radii[-1] > (1 - 1e-9) * t_max else float(radii[-1])  # the path ends there
+    radii, lines, names = _group_path(problem) if grouped else _lasso_path(problem)
+    t0 = float(radii[-1])
+    if geometry.rank == problem.shape[1] or t0 > (1 - 1e-9) * t_max:
+        t0 = t_max
     # Nearly dependent columns make t_max huge, and the whole path would be a speck beside it.
     marks = [t0, t_max * (t_max <= 5 * t0), (mark or 0.0) * ((mark or 0.0) <= 5 * t0)]
     end = 1.06 * max(marks) or 1.0
@@ -73,11 +75,16 @@ def _lasso_path(problem: Problem) -> tuple[Floats, Floats, list[str]]:
     return knots.ts, knots.support_coefs, [problem.name(j) for j in knots.support]
 
 
-def _group_path(problem: Problem, u0: float) -> tuple[Floats, Floats, list[str]]:
-    radii, fit, rows = np.linspace(0, u0, _GROUP_RADII), None, []
-    for u in radii:
-        fit = fast.solve(problem.replace(u=u), tol=1e-6, start=fit)
-        rows.append(problem.norm.sizes(fit.coef))
+def _group_path(problem: Problem) -> tuple[Floats, Floats, list[str]]:
+    """Along lam, where each ball would need a search for its multiplier. At lam = 0 the norm is u₀."""
+    fits = [fast.solve(problem.replace(u=0.0))]
+    pull = problem.X.T @ problem.loss.derivative(problem.residual(fits[0].coef, fits[0].intercept))
+    data = {name: value for name, value in problem.arguments().items() if name != "u"}
+    penalised = GroupLasso(**data, lam=0.0)
+    for lam in problem.norm.dual(pull) * _GROUP_SHARES:
+        fits.append(fast.solve(penalised.replace(lam=lam), tol=1e-6, start=fits[-1]))
+    rows = [problem.norm.sizes(fit.coef) for fit in (*fits, fast.solve(penalised, tol=1e-6))]
+    radii = np.array(rows) @ problem.norm.weights
     used = np.flatnonzero(np.any(rows, axis=0))
     names = [list(map(problem.name, problem.norm.members(int(group)))) for group in used]
     return radii, np.array(rows)[:, used], [", ".join(n if len(n) < 4 else [n[0], "…", n[-1]]) for n in names]
