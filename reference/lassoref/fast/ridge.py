@@ -145,7 +145,10 @@ class _Ridge:
             c = data.correlate(theta)
             coef = c * self.inverse
             residual = data.residual(coef)
-            yield self.measure(coef, residual, theta, c)
+            if precision is np.float32:  # refine until the answer's own residual closes the gap
+                yield self.measure(coef, residual, residual, data.correlate(residual))
+            else:
+                yield self.measure(coef, residual, theta, c)
 
 
 def _gram(X: Matrix, weights: Floats | None, precision: type) -> Floats:
