@@ -11,7 +11,7 @@ from lassoref.fast.quick import solve_quickly
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.fast.ridge import solve_ridge
 from lassoref.fast.scaled import Estimate, Scaled
-from lassoref.problems import MDLasso, Problem, inputs
+from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
 
@@ -25,8 +25,7 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
     `start` is any answer to begin from. Where the minimiser is not unique, the result is near one of them.
     `method` is for an `MDLasso` only.
     """
-    if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a lassoref problem such as Lasso(X, y, lam=1), got {problem!r:.80}")
+    require_problem(problem)
     tol = inputs.scalar("tol", tol, positive=True)
     if isinstance(problem, MDLasso):
         from lassoref.fast.md_solve import solve_md
