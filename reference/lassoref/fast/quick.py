@@ -24,7 +24,7 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         residual, c = _refresh(working)
         if data.is_ball:
             mu = min(largest, score(data, c, working.noise, 0.0, scores))
-    best, idle, early, tidied = math.inf, 0, False, False
+    best, floor, idle, early, tidied = math.inf, 0.0, 0, False, False
     for _ in range(500):
         loss = float(residual @ residual)
         dual_norm = score(data, c, working.noise, math.sqrt(loss), scores)
@@ -43,12 +43,13 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
             tidied = True
         elif gap <= allowed or not mu > SMALLEST_MU * largest > 0 or not gap < math.inf:
             break
+        descending = data.is_ball and mu <= floor  # the gap need not fall while μ is on its way down
         floor = min(mu, dual_norm) / 8
         entering, violators, worst = _choose(
             working, scores, sizes, mu if norm or not data.is_ball else floor
         )
-        idle = 0 if violators or gap < 0.7 * best else idle + 1
-        best = min(best, gap)
+        idle = 0 if violators or descending or gap < 0.7 * best else idle + 1
+        best = gap if descending else min(best, gap)
         if idle == _PATIENCE or not len(working.b) + len(entering):
             break
         if len(entering):
