@@ -24,7 +24,7 @@ Progress = Callable[[str], object]
 GAP = 9e-7  # what the search leaves open, inside the 1e-6 that "global" promises
 _SEARCHED_COLUMNS = 16
 _BUDGET = 2 * 10**8  # nodes × the cost of a node
-_SURE_COLUMNS, _SURE_NODES = 6, 50_000  # tall problems this narrow still get so many nodes
+_SURE_COLUMNS, _SURE_NODES = 6, 50_000  # problems this narrow get ten budgets, and so many nodes if tall
 
 
 @np.errstate(all="ignore")  # floats only propose
@@ -130,7 +130,8 @@ def _budget(problem: MDLasso) -> int:
     columns = problem.shape[1]
     if columns > _SEARCHED_COLUMNS or obstacle(problem):
         return 0
-    return max(_BUDGET // node_cost(problem), _SURE_NODES if columns <= _SURE_COLUMNS else 0)
+    nodes = _BUDGET // node_cost(problem)
+    return max(10 * nodes, _SURE_NODES) if columns <= _SURE_COLUMNS else nodes
 
 
 def _silence(text: str) -> None:

@@ -8,6 +8,8 @@ from lassoref.problems import Grouped, Problem, Ridge
 from lassoref.problems.columns import column_peaks
 from lassoref.problems.inputs import Floats
 
+_ROUNDING = 1e-12  # a condition that holds to this share of its terms is not reported
+
 
 @dataclass(frozen=True)
 class Violation:
@@ -39,11 +41,11 @@ def worst_violation(problem: Problem, coef: Floats, intercept: float, multiplier
         gaps = np.nan_to_num(np.maximum(norm.sizes(pulls - wanted) - limits * at_kink, 0))
         scores = np.nan_to_num(gaps / norm.sizes(column_peaks(problem.X)))
     block = int(np.argmax(scores))
+    if max(abs(imbalance), scores[block]) <= _ROUNDING * np.abs(derivative).sum():
+        return None
     if abs(imbalance) > scores[block]:
         sentence = f"the intercept: the loss pulls it by {imbalance:.6g}, which should be 0"
         return Violation("(intercept)", float(abs(imbalance)), sentence)
-    if not gaps[block]:
-        return None
 
     members = norm.members(block)
     name = ", ".join(problem.name(j) for j in members[:4]) + (", …" if len(members) > 4 else "")
