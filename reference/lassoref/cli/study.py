@@ -39,8 +39,8 @@ def _list_of(kind: click.ParamType) -> Callable[..., list[Any] | None]:
     "--alphas", metavar="A,A", callback=_list_of(click.FLOAT), help="p = n^alpha.  [default: 0.5,1.25]"
 )
 @click.option("--folds", type=int, help="K of K-fold cross-validation.  [default: 5]")
-@click.option("--loo-up-to", type=int, metavar="N", help="Also leave one out, up to this n.  [default: 100]")
-@click.option("--repeats", type=int, help="Samples of each design.  [default: 20]")
+@click.option("--loo-up-to", type=int, metavar="N", help="Also leave one out, up to this n.  [default: 50]")
+@click.option("--repeats", type=int, help="Samples of each design.  [default: 10]")
 @click.option("--delta", type=float, help="The theorems' threshold of excess risk.  [default: 0.05]")
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--checkpoint", type=OUTPUT_FILE, help="Keep finished work in this file, and resume from it.")

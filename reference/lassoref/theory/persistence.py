@@ -94,7 +94,7 @@ def persistence_study(
     sizes: Sequence[int] = (25, 50, 100, 200),
     alphas: Sequence[float] = (0.5, 1.25),
     folds: int = 5,
-    loo_up_to: int = 100,
+    loo_up_to: int = 50,
     repeats: int = 10,
     delta: float = 0.05,
     seed: int = 0,
