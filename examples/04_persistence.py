@@ -8,7 +8,7 @@
 # An estimator is *persistent* if its excess risk $R(\hat\beta) - R(\beta_{t_n}^*)$ tends to zero in
 # probability. The lasso at a radius with $t_n^4 = o(n / \log n)$ is persistent, even with $p = n^\alpha$
 # columns. Homrighausen and McDonald ask the same of the lasso at the cross-validated $\hat t$. Their theorem
-# needs condition C1: $E\,t_{\max}^4 = o(t_n^4)$.
+# has three conditions, of which the first is C1: $E\,t_{\max}^4 = o(t_n^4)$.
 
 # %%
 import cvxpy as cp
