@@ -4,6 +4,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 import lassoref as lr
+from lassoref.theory.ridge_folds import refit_ridge
 from lassoref.theory.search import Search
 from tests.theory.data import direct_errors, regression, unequal_folds
 
@@ -77,3 +78,10 @@ def test_ridge_on_a_wide_sparse_design():
     gram = (X @ X.T).toarray()
     fitted = gram[:12, 12:] @ np.linalg.solve(gram[12:, 12:] + 0.8 * 50 * np.eye(48), y[12:])
     assert_allclose(cv.risk(lam=50), np.mean((y[:12] - fitted) ** 2))
+
+
+def test_ridge_at_zero_is_the_limit_of_its_path():
+    X, y = regression(5, 9)
+    problem = lr.Ridge(X * 2.0 ** np.arange(9), y, lam=0, fit_intercept=True, weights=np.arange(9))
+    fit, limit = refit_ridge(problem), lr.solve(problem.replace(lam=1e-12))
+    assert_allclose([*fit.coef, fit.intercept], [*limit.coef, limit.intercept], atol=1e-10)

@@ -50,7 +50,8 @@ def cross_validate(
     tol = inputs.scalar("tol", keywords.pop("tol", _TOL))
     if not 1e-9 <= tol < 1:
         raise ValueError(f"tol must be at least 1e-9 and below 1, got {tol}")
-    problem = estimator(X, y, **keywords | {estimator.tuning: 0.0}).as_float64()
+    keywords[estimator.tuning] = 0.0
+    problem = estimator(X, y, **keywords).as_float64()
     splits = make_folds(folds, problem)
     with one_blas_thread():
         sets = TrainingSets(problem, splits)
