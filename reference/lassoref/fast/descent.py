@@ -48,7 +48,7 @@ def descend(
     stop: Stop,
 ) -> tuple[bool, int]:
     """Whether the target was met, and the sweeps made. `c` holds the correlations where `state` is zero."""
-    points, states = np.empty((2 * _MEMORY + 2, len(b))), np.empty((_MEMORY + 2, len(state)), state.dtype)
+    points, states = np.empty((2 * _MEMORY + 3, len(b))), np.empty((_MEMORY + 2, len(state)), state.dtype)
     small = np.empty((2 * _MEMORY + 2, _MEMORY))
     return _descend(columns, c, state, b, starts, bounds, curvature, stop, points, states, small)
 
@@ -68,14 +68,17 @@ def _descend(
     small: Floats,
 ) -> tuple[bool, int]:
     target, reduction, budget, limit = stop
-    moves, trial, work = points[_MEMORY:], points[-1], points[-2]
+    moves, trial, work, wake = points[_MEMORY:], points[-1], points[-2], points[-3]
+    clear(wake)
+    drift = 0.0
     trial_state, mix = states[-1], small[-1]
     _fill_curvature(columns, starts, curvature, trial_state, trial, work)
     stored, sweeps, miss, earlier, rate = 0, 0, math.inf, math.inf, 1.0
     while sweeps < limit:
         slot = stored % _MEMORY
         last = miss
-        miss = _sweep(columns, c, state, b, starts, bounds, curvature, moves[slot], work)
+        miss = _sweep(columns, c, state, b, starts, bounds, curvature, moves[slot], work, wake, drift)
+        drift += miss
         rate = miss / last if sweeps else 1.0
         sweeps += 1
         if sweeps == 1:
@@ -106,6 +109,8 @@ def _descend(
         if _is_better(columns, c, state, b, trial_state, trial, starts, bounds):
             copy(trial, b)
             copy(trial_state, state)
+            for g in range(len(bounds)):  # the mixture may have moved a sleeping block off zero
+                wake[g] *= b[starts[g]] == 0
     return False, sweeps
 
 
@@ -146,10 +151,17 @@ def _sweep(
     curvature: Floats,
     moves: Floats,
     work: Floats,
+    wake: Floats,
+    drift: float,
 ) -> float:
+    """A zero block well inside its bound is passed over until the sweeps' misses add up to its slack."""
     miss = 0.0
     for g in range(len(bounds)):
         first, last, length = np.uintp(starts[g]), np.uintp(starts[g + 1]), 0.0
+        if wake[g] > drift:
+            for j in range(first, last):
+                moves[j] = 0.0
+            continue
         for j in range(first, last):
             work[j] = curvature[g] * b[j] + c[j] + _correlation(columns, state, j)
             length += work[j] * work[j]
@@ -165,6 +177,8 @@ def _sweep(
                 moved += step * step
         if moved > 0:
             miss = max(miss, moved * (curvature[g] / bounds[g]) ** 2)
+        elif length < bounds[g]:
+            wake[g] = drift + 1 - length / bounds[g]
     return math.sqrt(miss)
 
 
