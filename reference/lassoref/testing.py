@@ -99,7 +99,8 @@ def suite(
             pytest.skip(f"the family {family} is beyond this level or scope")
         counts = report.families[family]
         failures = [failure for failure in report.failures if family in failure.families]
-        summary = {"audit": report.title, "codes": [code for failure in failures for code in failure.codes]}
+        codes = [code for failure in failures for code in failure.codes or ["one with no code"]]
+        summary = {"audit": report.title, "codes": codes}
         request.node.user_properties.append(("lassoref", summary | counts.to_dict()))
         if failures:
             told = [told_once(failure, request.node.name) for failure in failures]

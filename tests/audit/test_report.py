@@ -35,6 +35,31 @@ def test_counts_add_up_and_give_reasons(report):
     assert report.failures[0].silent
 
 
+def test_the_printed_table_is_short_and_the_full_one_is_not(report):
+    assert len(report.table(everything=False).splitlines()) == 12
+    assert len(report.table().splitlines()) == 1 + len(report.families)
+
+
+@pytest.mark.parametrize(
+    ("solver", "advice"),
+    [(lambda X, y, lam: X, "takes one argument"), (lambda problem: problem.t, "--estimator")],
+)
+def test_a_solver_that_is_wired_wrongly_is_told_how(solver, advice):
+    assert advice in lr.audit(solver, cases=1).failures[0].headline
+
+
+def test_a_finding_with_no_code_is_the_headline():
+    report = lr.audit(
+        lambda p: (exact(p)[0], p.y.mean() * p.fit_intercept), features=["fit_intercept"], cases=80
+    )
+    assert "only the intercept is wrong" in report.failures[0].headline
+
+
+def test_the_formula_has_only_what_was_audited():
+    formula = lr.audit(exact, lr.GroupLasso, cases=1, skip=["medium", "many-rows", "many-columns"]).formula
+    assert formula == "minimise Σ (y − Xβ)ᵢ² + lam·Σ √|g|·‖β_g‖₂"
+
+
 def test_every_form_holds_the_findings_as_text(report, tmp_path):
     report.save(tmp_path / "audit.json")
     assert json.loads((tmp_path / "audit.json").read_text())["failures"][0]["causes"][0]["factor"] == 2

@@ -11,8 +11,9 @@ from scipy import sparse
 
 import lassoref as lr
 from lassoref.problems import ESTIMATORS, Grouped
-from lassoref.validation.peers import PEERS, Peer, version
+from lassoref.validation.peers import GLMNET_ADAPTER, PEERS, Peer, version
 from lassoref.validation.peers.confirmations import FINDINGS
+from lassoref.validation.protocol import CommandSolver
 
 SOLVERS = """
 import lassoref as lr
@@ -60,6 +61,7 @@ def test_a_function_in_the_current_folder(run, module, name, status, codes):
         ("", "exactly one"),
         ("my_solvers:absent", "cannot import"),
         ("Rscript", "put -- before it"),
+        ("Rscript mine.R", "put -- before it"),
         ("-- 'echo hello'", "no shell"),
         ("my_solvers:right --out my_solvers.py", "input and an output"),
         (f"--out my_solvers.py -- {PYTHON} my_solvers.py", "input and an output"),
@@ -82,6 +84,25 @@ def test_a_program_that_hangs_or_babbles_is_a_finding(run, command, finding):
     result = run(f"audit --cases 1 {command}")
     assert result.exit_code == 1
     assert re.search(finding, result.stdout, re.DOTALL)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_broken_adapter_is_not_started_for_every_problem(run, jobs):
+    result = run(f"audit --jobs {jobs} --json -- sh -c 'echo >> starts; echo hello'")
+    report = json.loads(result.stdout)
+    assert result.exit_code == 1
+    assert Path("starts").read_text().count("\n") == report["counts"]["failed"] == 30
+    assert report["counts"]["undecided"] > 300
+    assert report["failures"][0]["causes"][0]["sentence"].startswith("the line 'hello' is not valid JSON")
+
+
+def test_the_r_adapter_serves_a_solver_that_prints_and_returns_a_vector(tmp_path):
+    require("glmnet")
+    model = Path(GLMNET_ADAPTER).read_text().replace("library(glmnet)", "")
+    mine = "fit <- function(problem) { print(1); qr.solve(as.matrix(design(problem$X)), problem$y) }\n"
+    (tmp_path / "mine.R").write_text(model.replace("input <- ", mine + "input <- "))
+    problem = lr.Lasso(sparse.csc_array([[2.0, 0], [0, 4]]), [1, 1], lam=0)
+    assert CommandSolver(["Rscript", tmp_path / "mine.R"])(problem).tolist() == [0.5, 0.25]
 
 
 def test_the_manuals_adapter_speaks_the_protocol(run):

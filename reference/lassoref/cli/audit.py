@@ -18,7 +18,7 @@ from lassoref.cli.workers import worker_options
 from lassoref.problems import ESTIMATORS
 from lassoref.validation.peers import PEERS, Peer
 from lassoref.validation.protocol import PROGRAM_TIMEOUT, CommandSolver
-from lassoref.validation.settings import FEATURES
+from lassoref.validation.settings import FEATURES, TIMEOUT
 
 _PROGRAM = "lassoref.program"
 
@@ -36,7 +36,7 @@ def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     return [name.strip() for value in values for name in value.split(",") if name.strip()] if values else None
 
 
-@click.command("audit", cls=_WithProgram)
+@click.command("audit", cls=_WithProgram, context_settings={"allow_extra_args": True})
 @click.argument("function", metavar="[MODULE:FUNCTION | -- COMMAND...]", required=False)
 @click.option("--peer", type=click.Choice(list(PEERS)), help="Audit this released solver.")
 @click.option("--tight", is_flag=True, help="Run the peer at tight settings, not at its defaults.")
@@ -55,7 +55,11 @@ def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     "--rtol", type=float, default=1e-6, show_default=True, help="The objective's relative tolerance."
 )
 @click.option("--skip", metavar="A,B", multiple=True, callback=_names, help="Families to leave out.")
-@click.option("--timeout", type=float, help="Seconds for each problem.  [default: 10, or 60 for a program]")
+@click.option(
+    "--timeout",
+    type=float,
+    help=f"Seconds for each problem.  [default: {TIMEOUT:g}, or {PROGRAM_TIMEOUT:g} for a program]",
+)
 @click.option("--scope", type=click.Choice(["local", "global"]), help="Which minimum of MD-Lasso counts.")
 @click.option("--out", type=OUTPUT_FILE, help="Save the report as JSON.")
 @json_option
@@ -76,13 +80,16 @@ def command(
     lassoref audit -- Rscript adapter.R                    a program that speaks JSON lines
     lassoref audit --peer glmnet --tight                   a released solver
     """
-    program = click.get_current_context().meta[_PROGRAM]
+    context = click.get_current_context()
+    program = context.meta[_PROGRAM]
+    if context.args:
+        raise ValueError(f"unexpected argument {context.args[0]!r}; to audit a program, put -- before it")
     if [function is not None, peer is not None, bool(program)].count(True) != 1:
         raise ValueError("give exactly one of MODULE:FUNCTION, --peer NAME and -- COMMAND")
     if tight and not peer:
         raise ValueError("--tight goes with --peer")
     if settings["timeout"] is None:
-        settings["timeout"] = PROGRAM_TIMEOUT if program or peer == "glmnet" else 10.0
+        settings["timeout"] = PROGRAM_TIMEOUT if program or peer == "glmnet" else TIMEOUT
     solver: Any
     if peer:
         solver = Peer(peer, tight)

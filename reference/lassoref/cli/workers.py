@@ -38,7 +38,9 @@ def _cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise click.UsageError("--scheduler needs Dask: pip install 'lassoref[dask]'") from None
+        raise click.UsageError(
+            "--scheduler needs Dask: in lassoref's folder, pip install '.[dask]'"
+        ) from None
     if not address.strip():  # Dask would start a cluster of its own
         raise click.BadParameter("the address is empty", param_hint="--scheduler")
     with ExitStack() as stack:

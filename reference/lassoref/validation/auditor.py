@@ -11,12 +11,14 @@ from lassoref.validation.calls import Solver, Unsupported, one_line
 from lassoref.validation.checking import clause, enough_rtol
 from lassoref.validation.estimators import EstimatorSolver, Params, as_solver
 from lassoref.validation.findings import find_failures
+from lassoref.validation.protocol import CommandSolver
 from lassoref.validation.report import Counts, Report
 from lassoref.validation.sandbox import Sandbox
-from lassoref.validation.settings import Settings
+from lassoref.validation.settings import TIMEOUT, Settings
 from lassoref.validation.trials import Bench, Trial, keep_first_hang, run_share
 
 __all__ = ["Report", "Unsupported", "audit"]
+_FAMILIES_BEFORE_GIVING_UP = 3
 
 
 def audit(
@@ -29,7 +31,7 @@ def audit(
     rtol: float = 1e-6,
     cases: int | None = None,
     skip: Iterable[str] = (),
-    timeout: float = 20.0,
+    timeout: float = TIMEOUT,
     scope: str | None = None,
     params: Params | None = None,
     n_jobs: int | None = None,
@@ -65,7 +67,7 @@ def audit(
         with np.errstate(all="ignore"):
             failures = find_failures(trials, bench)
     families = {
-        family.name: _counts([trial for trial in trials if trial.family == family.name])
+        family.name: _counts([trial for trial in trials if trial.family == family.name], bench)
         for family in settings.families
     }
     return Report(one_line(name or _name(solver)), settings, families, failures, _passing_rtol(trials))
@@ -79,29 +81,40 @@ def _run(solver: Solver, bench: Bench, n_jobs: int | None, tell: Callable[[str],
     names = [family.name for family in bench.settings.families]
     workers = min(effective_n_jobs(n_jobs), len(names))
     done: dict[str, list[Trial]] = {}
-    if workers <= 1:
-        for number, name in enumerate(names, 1):
-            tell(f"family {number} of {len(names)}: {name}")
+
+    def run_here(some: list[str]) -> None:
+        for name in some:
+            tell(f"family {len(done) + 1} of {len(names)}: {name}")
             done[name] = bench.run_family(name)
+
+    if isinstance(solver, CommandSolver):  # a broken adapter would be started again for every problem
+        run_here(names[:_FAMILIES_BEFORE_GIVING_UP])
+        endings = {trial.reply and trial.reply.ending for trials in done.values() for trial in trials}
+        bench.is_abandoned = endings == {"crash"}
+    left = names[len(done) :]
+    if workers <= 1 or bench.is_abandoned:
+        run_here(left)
     else:
-        tell(f"{len(names)} families on {workers} workers")
-        shares = (delayed(run_share)(solver, bench.settings, names[i::workers]) for i in range(workers))
+        tell(f"{len(left)} families on {workers} workers")
+        shares = (delayed(run_share)(solver, bench.settings, left[i::workers]) for i in range(workers))
         for share in Parallel(n_jobs)(shares):
             done |= share
     return keep_first_hang([trial for name in names for trial in done[name]])
 
 
-def _counts(trials: list[Trial]) -> Counts:
+def _counts(trials: list[Trial], bench: Bench) -> Counts:
     outcomes: Counter[str] = Counter(trial.outcome for trial in trials)
     reasons = Counter(
-        f"{t.outcome}: {_reason(t)}" for t in trials if t.outcome in ("unsupported", "undecided")
+        f"{t.outcome}: {_reason(t, bench)}" for t in trials if t.outcome in ("unsupported", "undecided")
     )
     warned = [trial for trial in trials if trial.reply and trial.reply.warnings]
     silent = [trial for trial in trials if trial.flaw and trial.verdict is not None and trial not in warned]
     return Counts(**outcomes, warned=len(warned), silent=len(silent), reasons=tuple(reasons.items()))
 
 
-def _reason(trial: Trial) -> str:
+def _reason(trial: Trial, bench: Bench) -> str:
+    if trial.reply is None and bench.is_abandoned:
+        return "not run, as the program crashed on every problem of the first families"
     if trial.reply is None:
         return "not waited for, as the solver had already hung"
     return trial.reply.message if trial.verdict is None else clause(trial.verdict.reason)

@@ -17,10 +17,15 @@ from lassoref.problems.inputs import is_sparse
 Solver = Callable[[Problem], Any]
 Ending = Literal["answer", "unreadable", "unsupported", "crash", "death", "timeout"]
 _LONGEST_MESSAGE = 300
+_PARAMETERS = ("lam", "t", "u", "c", "groups")
 
 
 class Unsupported(Exception):
     """A solver raises this, with a reason, to decline an input. The audit counts it apart."""
+
+
+class ProgramFault(Exception):
+    """A fault in another program. The message says it all: the Python frame that raised it is ours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +101,23 @@ def _describe(error: BaseException) -> dict[str, Any]:
     # `solve` declines with Undecided, and pytest.skip() with an exception known by name alone.
     if isinstance(error, Unsupported | Undecided) or type(error).__name__ == "Skipped":
         return {"ending": "unsupported", "message": one_line(str(error)) or "no reason given"}
-    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+    *callers, (frame, line) = traceback.walk_tb(error.__traceback__)
     place = f"{frame.f_code.co_name}, {os.path.basename(frame.f_code.co_filename)}:{line}"
     message = one_line("".join(traceback.format_exception_only(error)))
-    return {
-        "ending": "crash",
-        "message": f"{message} (in {place})",
-        "where": f"{type(error).__name__} {place}",
-    }
+    if isinstance(error, ProgramFault):
+        message = one_line(str(error))
+    elif isinstance(error, TypeError) and not callers:
+        message += "; a solver takes one argument, the problem, and reads problem.X, problem.y and so on"
+    else:
+        message += f" (in {place}){_other_estimator(error)}"
+    return {"ending": "crash", "message": message, "where": f"{type(error).__name__} {place}"}
+
+
+def _other_estimator(error: BaseException) -> str:
+    """A hint for a solver that asks a problem for another estimator's parameter."""
+    if isinstance(error, AttributeError) and isinstance(error.obj, Problem) and error.name in _PARAMETERS:
+        return "; if it solves another estimator, name that one (kind, or --estimator)"
+    return ""
 
 
 def _same(before: Any, after: Any) -> bool:

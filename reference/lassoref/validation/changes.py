@@ -173,7 +173,7 @@ CHANGES = (
         _penalised_intercept,
         common=True,
     ),
-    Change("intercept-added", "with an intercept, which was not asked for", _with_intercept, common=True),
+    Change("intercept-added", "with an intercept (which was not asked for)", _with_intercept, common=True),
     Change(
         "sample-weight-ignored",
         "without the sample weights",

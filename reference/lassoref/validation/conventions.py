@@ -20,7 +20,7 @@ _USUAL = (1.0, 2.0, 0.5)
 _LOSSES = {
     "2": "½",
     "n": "1/n",
-    "2n": "1/2n, as in scikit-learn",
+    "2n": "1/2n, as in scikit-learn and glmnet",
     "Σs": "1/Σs",
     "2Σs": "1/2Σs, as in scikit-learn and glmnet",
 }

@@ -20,7 +20,7 @@ import numpy as np
 from lassoref.files import parse_json
 from lassoref.problems import Problem, inputs
 from lassoref.problems.records import to_record
-from lassoref.validation.calls import Unsupported, one_line
+from lassoref.validation.calls import ProgramFault, Unsupported, one_line
 
 VERSION = 1
 MAX_LINE_BYTES = 2**20
@@ -32,11 +32,11 @@ _KEYS = {"id", "coef", "intercept", "warnings", "unsupported", "error"}
 _WATCHDOG = "import os; os.read(0, 1); os.killpg(0, 9)"
 
 
-class ProtocolError(ValueError):
+class ProtocolError(ProgramFault, ValueError):
     """The program wrote something that is not a reply."""
 
 
-class SolverError(RuntimeError):
+class SolverError(ProgramFault, RuntimeError):
     """The program reported an error, or ended."""
 
 

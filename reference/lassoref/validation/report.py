@@ -13,11 +13,13 @@ from typing import Any
 from lassoref.files import PathLike, write_atomically
 from lassoref.problems import Problem
 from lassoref.problems.records import to_record
+from lassoref.validation.checking import clause
 from lassoref.validation.settings import Settings
 from lassoref.validation.verdict import Cause, Status, Verdict
 
 OUTCOMES = ("passed", "failed", "unsupported", "undecided")
 _FAMILIES_SHOWN = 6
+_ROWS_SHOWN = 10
 _LONGEST_SOURCE = 3000  # characters of a reproduction that are printed with the report
 
 
@@ -79,9 +81,10 @@ class Failure:
 
     @property
     def headline(self) -> str:
-        return (
-            f"FAILED {self.causes[0]}" if self.causes else "FAILED: a wrong answer, which no cause code fits"
-        )
+        if self.causes:
+            return f"FAILED {self.causes[0]}"
+        finding = clause(self.notes[0]) if self.notes else "a wrong answer, which no cause code fits"
+        return f"FAILED: {finding}"
 
     def _lines(self) -> list[str]:
         lines = [self.headline]
@@ -90,12 +93,12 @@ class Failure:
         if self.verdict is not None and self.verdict.status == "fail" and math.isfinite(self.verdict.excess):
             got, best = self.verdict.objective, self.verdict.optimum
             lines.append(f"Objective {got:.10g}, optimum {best:.10g}: {self.problem.formula}.")
-        lines += self.notes
+        lines += self.notes if self.causes else self.notes[1:]
         lines += [f"The solver passes {cure}." for cure in self.cures]
         more = len(self.families) - _FAMILIES_SHOWN
-        where = ", ".join(self.families[:_FAMILIES_SHOWN]) + (
-            f" and {more} more families" if more > 0 else ""
-        )
+        where = ", ".join(self.families)
+        if more > 1:
+            where = f"{', '.join(self.families[:_FAMILIES_SHOWN])} and {more} more families"
         shared = f", all with {' and '.join(self.conditions)}" if self.conditions else ""
         lines.append(f"Seen on {self.count} problem{'s' * (self.count != 1)}{shared} ({where}).")
         if self.warned:
@@ -174,7 +177,8 @@ class Report:
         formula = (self.settings.kind.__doc__ or "").partition("\n")[0]
         for feature, term in (("fit_intercept", " − β₀"), ("sample_weight", "sᵢ"), ("weights", "wⱼ")):
             formula = formula if feature in self.settings.features else formula.replace(term, "")
-        return " ".join(formula.split())
+        formula = " ".join(formula.split())
+        return formula if "weights" in self.settings.features else formula.replace("w_g", "√|g|·")
 
     def _summary(self) -> list[str]:
         counts = self.counts
@@ -182,7 +186,7 @@ class Report:
         lines = [f"{word}: {counts}, in {len(self.families)} families."]
         if counts.warned or counts.silent:
             lines.append(
-                f"The solver warned on {counts.warned} problems, and was silently wrong on {counts.silent}."
+                f"The solver warned on {counts.warned} of these, and was silently wrong on {counts.silent}."
             )
         if self.passing_rtol and self.passing_rtol < 0.05:
             lines.append(f"Every answer would pass at rtol={self.passing_rtol:g}.")
@@ -192,16 +196,18 @@ class Report:
         return lines
 
     def table(self, everything: bool = True) -> str:
-        """The counts of every family, or of those that did not pass in full."""
-        rows = {
-            name: counts
-            for name, counts in self.families.items()
-            if everything or counts.passed < counts.total
-        }
+        """The counts of every family, or of the worst few that did not pass in full."""
+        names = [name for name, counts in self.families.items() if everything or counts.passed < counts.total]
+        hidden = 0 if everything or len(names) <= _ROWS_SHOWN + 1 else len(names) - _ROWS_SHOWN
+        if hidden:
+            names = sorted(names, key=lambda name: -self.families[name].failed)[:_ROWS_SHOWN]
+        rows = {name: self.families[name] for name in names}
         width = max(map(len, ["family", *rows]))
         lines = ["family".ljust(width) + "".join(f"  {outcome}" for outcome in OUTCOMES)]
         for name, counts in rows.items():
             lines.append(name.ljust(width) + "".join(f"{getattr(counts, o):>{len(o) + 2}}" for o in OUTCOMES))
+        if hidden:
+            lines.append(f"and {hidden} more families, which table() and --json list")
         return "\n".join(lines) if rows else ""
 
     def __str__(self) -> str:

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import ESTIMATORS, Problem, inputs
+from lassoref.problems import Problem, inputs, require_estimator
 from lassoref.validation.families import FAMILIES, LEVELS, Family, families_for, is_robust
 
 FEATURES = ("fit_intercept", "weights", "sample_weight", "sparse", "integer", "float32")
 FLOAT32_RTOL = 1e-3  # a solver may work in the precision of its input
 MAX_CASES = 1_000_000
+TIMEOUT = 20.0  # seconds for one problem
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,12 @@ class Settings:
     rtol: float = 1e-6
     cases: int | None = None
     skip: tuple[str, ...] = ()
-    timeout: float = 20.0
+    timeout: float = TIMEOUT
     scope: str | None = None
     isolate: bool = True
 
     def __post_init__(self) -> None:
-        if not any(self.kind is kind for kind in ESTIMATORS.values()):
-            names = ", ".join(f"lr.{name}" for name in ESTIMATORS)
-            raise TypeError(f"kind must be one of the classes {names}, got {self.kind!r:.80}")
+        require_estimator(self.kind)
         if self.level not in LEVELS:
             raise ValueError(f"level must be 'standard' or 'hard', got {self.level!r:.80}")
         if self.scope not in (None, "local", "global") or (self.scope and not is_robust(self.kind)):

@@ -73,8 +73,11 @@ class Bench:
     def __init__(self, sandbox: Sandbox, settings: Settings) -> None:
         self.sandbox, self.settings = sandbox, settings
         self.has_hung = False
+        self.is_abandoned = False  # then nothing more is asked
 
     def run(self, problem: Problem) -> Trial:
+        if self.is_abandoned:
+            return Trial(problem, None)
         timeout = self.settings.timeout
         if self.has_hung:
             timeout = min(timeout, max(_LEAST_PATIENCE, 3 * self.sandbox.slowest))

@@ -80,7 +80,8 @@ class Peer:
             raise ValueError(f"the peer must be one of {', '.join(PEERS)}, got {name!r:.80}")
         self.name, self.tight, self.package, self.version = name, tight, PEERS[name], version(name)
         if self.version is None:
-            need = "R with glmnet and jsonlite" if name == "glmnet" else "pip install 'lassoref[peers]'"
+            extra = "the peers extra: in lassoref's folder, pip install '.[peers]'"
+            need = "R with glmnet and jsonlite" if name == "glmnet" else extra
             raise ValueError(f"{name} is not installed; it needs {need}")
         if name == "glmnet":
             settings = json.dumps(_GLMNET_TIGHT if tight else {})

@@ -1,4 +1,5 @@
-# glmnet, speaking lassoref's JSON-lines protocol. To audit another R solver, change `fit`.
+# glmnet, speaking lassoref's JSON-lines protocol. To audit another R solver, change `fit`, `declined`
+# and library(glmnet). `fit` returns the coefficients, or list(coef = ..., intercept = ...).
 #
 #     lassoref audit --features fit_intercept,weights,sample_weight -- Rscript glmnet.R [SETTINGS]
 #
@@ -33,7 +34,7 @@ declined <- "y is constant|zero variance|All used predictors"
 
 design <- function(X) {
   if (is.matrix(X)) return(X + 0)
-  sparseMatrix(i = X$indices + 1, p = X$indptr, x = as.numeric(X$data), dims = X$shape)
+  Matrix::sparseMatrix(i = X$indices + 1, p = X$indptr, x = as.numeric(X$data), dims = X$shape)
 }
 
 # jsonlite writes at most 15 digits, and a float64 needs 17.
@@ -46,6 +47,7 @@ input <- file("stdin", "r")
 while (length(line <- readLines(input, n = 1))) {
   request <- parse_json(line, simplifyVector = TRUE)
   warned <- character()
+  sink(stderr())  # what the solver prints must not pass for a reply
   reply <- tryCatch(
     withCallingHandlers(fit(request$problem), warning = function(warning) {
       warned <<- c(warned, conditionMessage(warning))
@@ -56,6 +58,8 @@ while (length(line <- readLines(input, n = 1))) {
       if (grepl(declined, text)) list(unsupported = text) else list(error = text)
     }
   )
+  sink()
+  if (!is.list(reply)) reply <- list(coef = as.numeric(reply))
   reply <- lapply(reply, function(value) if (is.numeric(value)) exactly(value) else value)
   reply <- c(list(id = request$id, warnings = warned), reply)
   cat(toJSON(reply, auto_unbox = TRUE, json_verbatim = TRUE), "\n", sep = "")
