@@ -41,6 +41,8 @@ def read(tmp_path, text, features=FEATURES, **layout):
         ("coef,name\n1.5,age\n0,blood pressure\n-0.25,2x\n", {}, None),
         (R_NAMED, {}, 7),
         (R_PRINTED, {}, 7),
+        (R_PRINTED.replace("V1", "age").replace("V2", "`blood pressure`").replace("V3", "2x"), {}, 7),
+        (R_PRINTED.replace("s0", ""), {}, 7),
         (R_NAMED.replace('"",', "").replace(",", " "), {}, 7),
         ('"","s0"\n"(Intercept)",7\n"V1",1.5\n"V2",0\n"V3",-0.25\n', {}, 7),
         ('"","x"\n"1",1.5\n"2",0\n"3",-0.25\n', {}, None),

@@ -1,19 +1,27 @@
 """`lassoref check`."""
 
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 import lassoref as lr
-from lassoref.cli.coefficients import Layout, read_coefficients
+from lassoref.cli.coefficients import Coefficients, Layout, names_an_intercept, read_coefficients
 from lassoref.cli.data import Data, json_option
 from lassoref.cli.estimators import problem_options
 from lassoref.cli.exits import finish
 from lassoref.cli.output import print_json, progress, say
 from lassoref.cli.paths import INPUT_FILE
 from lassoref.cli.solutions import print_problem, problem_record
-from lassoref.problems import Problem
+from lassoref.problems import GroupLasso, Lasso, Problem
+from lassoref.validation.judge import judge
+from lassoref.validation.verdict import Verdict
+
+_AS_GLMNET_STANDARDIZES = re.compile("its standard deviation($| and)")
 
 
 @click.command("check")
@@ -47,9 +55,12 @@ def command(
     \b
     lassoref check data.csv --target y --intercept --alpha 0.1 --coef coef.csv
     """
-    answer, notes = _answer(coef, data, Layout(**layout))
+    given = read_coefficients(coef, data.features, data.format, Layout(**layout))
+    answer, notes = _answer(given, coef, data)
     with progress("Checking"):
         verdict = lr.check(problem, answer, rtol, scope=scope)
+        hints = [*_options_for_causes(verdict, data), *_other_scale(verdict, given, coef, data, scope)]
+    verdict = replace(verdict, notes=(*verdict.notes, *hints))
     if as_json:
         record = problem_record(problem, data.scaling) | verdict.to_dict()
         print_json(record | {"notes": [*data.notes, *notes, *verdict.notes]})
@@ -60,10 +71,47 @@ def command(
     finish(verdict.status)
 
 
-def _answer(file: Path, data: Data, layout: Layout) -> tuple[Any, list[str]]:
+def _options_for_causes(verdict: Verdict, data: Data) -> Iterator[str]:
+    """The options that state the problem which the causes say was solved."""
+    options, problem = [], verdict.problem
+    causes = {cause.code: cause for cause in verdict.causes if cause.code != "infeasible"}
+    rivals = len({cause.sentence for cause in causes.values()}) > 1
+    if rivals or causes.keys() - {"intercept-added", "standardized", "penalty-scale"}:
+        return
+    if "intercept-added" in causes:
+        options.append("--intercept")
+    if "standardized" in causes:
+        if data.scaling or not _AS_GLMNET_STANDARDIZES.search(causes["standardized"].sentence):
+            return
+        options.append("--standardize --coef-scale original")
+    scale = causes.get("penalty-scale")
+    if scale and scale.factor and isinstance(problem, Lasso | GroupLasso):
+        alpha = scale.factor * problem.lam / (2 * problem.row_weights.sum())
+        alpha = problem.lam if math.isclose(alpha, problem.lam, rel_tol=1e-4) else alpha  # given as --lam
+        options.append(f"--alpha {alpha:.6g} as the penalty")
+    if options:
+        yield f"if that is the problem that you meant, give {' '.join(options)}"
+
+
+def _other_scale(
+    verdict: Verdict, given: Coefficients, file: Path, data: Data, scope: str | None
+) -> Iterator[str]:
+    if verdict.status == "fail" and data.scaling is not None:
+        other = "standardized" if given.scale == "original" else "original"
+        answer, _ = _answer(replace(given, scale=other), file, data)
+        if judge(verdict.problem, answer, verdict.rtol, truth=verdict.truth, scope=scope).status == "pass":
+            yield f"these coefficients pass if read on the other scale, with --coef-scale {other}"
+
+
+def _answer(given: Coefficients, file: Path, data: Data) -> tuple[Any, list[str]]:
     """The file's answer on the problem's scale, and what was done to get it."""
-    given = read_coefficients(file, data.features, data.format, layout)
     coef, intercept, notes = given.coef, given.intercept, [given.note]
+    for j, name in enumerate(data.features if data.fit_intercept and intercept is None else ()):
+        if coef[j] and names_an_intercept(name) and data.X[:, [j]].min() == data.X[:, [j]].max():
+            raise ValueError(
+                f"the data's constant column {name!r} would be penalised beside --intercept, and take "
+                f"the intercept in {file} for its coefficient; leave it out with --drop"
+            )
     if data.scaling is None:
         if given.scale == "standardized":
             raise ValueError(f"{file} holds standardized coefficients; give --standardize")

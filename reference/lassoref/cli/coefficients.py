@@ -65,6 +65,10 @@ def read_coefficients(path: Path, features: Sequence[str], format: Format, layou
     )
 
 
+def names_an_intercept(name: str) -> bool:
+    return name.casefold() in _INTERCEPT_NAMES
+
+
 def _without_row_numbers(entries: list[Entry], features: Sequence[str]) -> list[Entry]:
     """R and pandas label an unnamed vector 1, 2, … or 0, 1, …, and glmnet an unnamed matrix V1, V2, …"""
     others = [entry for entry in entries if entry.name != INTERCEPT]
@@ -81,9 +85,13 @@ def _split(
     entries: list[Entry], features: Sequence[str], layout: Layout, path: Path
 ) -> tuple[list[Entry], Entry | None]:
     """The coefficients, and the intercept if there is one."""
-    found = [
-        e for e in entries if e.name and e.name.casefold() in _INTERCEPT_NAMES and e.name not in features
-    ]
+    found = [e for e in entries if e.name and names_an_intercept(e.name) and e.name not in features]
+    twins = [entry for entry in entries if entry.name == INTERCEPT]
+    if len(twins) == 2:  # glmnet's own, and then that of model.matrix's column of ones
+        if Names(features, "feature").get(INTERCEPT) is not None:
+            found = twins[:1]
+        elif twins[1].text == "0":
+            entries, found = ([e for e in some if e is not twins[1]] for some in (entries, found))
     where = layout.coef_intercept
     if len(found) + (where is not None) > 1:
         raise ValueError(f"the intercept is given twice, at {found[0].place} and once more")

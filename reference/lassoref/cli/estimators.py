@@ -9,7 +9,15 @@ import click
 from lassoref.cli.data import Command, Data, data_options, take, with_options
 from lassoref.problems import GroupBall, GroupLasso, Lasso, LassoBall, MDLasso, Problem, Ridge, inputs
 
+
+def _which_lambda(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+    """Click would suggest --lam, which is the wrong one for most people who say lambda."""
+    if value is not None:
+        raise click.UsageError("glmnet's lambda is --alpha; --lam is the penalty with no 1/2n on the loss.")
+
+
 _OPTIONS = [
+    click.option("--lambda", hidden=True, expose_value=False, is_eager=True, callback=_which_lambda),
     click.option("--lam", type=float, help="The penalty on the residual sum of squares: no 1/2 and no 1/n."),
     click.option("--alpha", type=float, help="scikit-learn's alpha or glmnet's lambda: lam = 2*n*alpha."),
     click.option("--t", type=float, help="The radius of the lasso's ball."),

@@ -40,8 +40,8 @@ def number_entries(
     Of several columns, `column` is taken, or else `preferred` if it is there.
     """
     rows = side_rows(path, format)
-    if rows[0].cells[3:5] == ["sparse", "Matrix"]:  # as R prints coef(fit), with a point for zero
-        rows = [row._replace(cells=["0" if c == "." else c for c in row.cells]) for row in rows[1:]] or rows
+    if rows[0].cells[3:5] == ["sparse", "Matrix"] and len(rows) > 1:
+        rows = _as_r_prints_them(rows[1], rows[2:])
     first, last = rows[0], rows[-1]
     if all(is_value(cell) for row in rows for cell in row.cells):
         if len(rows) > 1 and first.separator != " " and any(len(row.cells) > 1 for row in rows):
@@ -60,6 +60,20 @@ def number_entries(
             pairs = zip(header[start:], last.cells[start:], strict=True)
             return [Entry(name, cell, f"{path}, column {name!r:.60}") for name, cell in pairs]
     return _down_a_column(path, header, body, column)
+
+
+def _as_r_prints_them(header: Row, body: list[Row]) -> list[Row]:
+    """coef(fit) on the console has a point for zero, and no quotes round a name with spaces."""
+    count = len(header.cells)
+
+    def mended(cells: list[str]) -> list[str]:
+        name = [" ".join(cells[:-count])] if len(cells) > count else []
+        return name + ["0" if cell == "." else cell for cell in cells[-count:]]
+
+    if is_value(header.cells[-1]) or header.cells[-1] == ".":  # a column with no name has no header line
+        count = 1
+        return [row._replace(cells=mended(row.cells)) for row in (header, *body)]
+    return [header, *(row._replace(cells=mended(row.cells)) for row in body)]
 
 
 def _down_a_column(path: Path, header: list[str], body: list[Row], column: str | None) -> list[Entry]:

@@ -14,12 +14,15 @@ def tidy(name: str) -> str:
 
 def _as_r_spells_it(name: str) -> str:
     """`read.csv` turns punctuation into dots and puts an X before a digit; our CSV escapes some text."""
-    return re.sub(
-        r"^X(?=[\d.])", "", re.sub(r"\W", ".", printable(name).removeprefix("'").strip("`"))
-    ).casefold()
+    return re.sub(r"^X(?=[\d.])", "", re.sub(r"\W", ".", printable(name).removeprefix("'"))).casefold()
 
 
-_SPELLINGS: tuple[Callable[[str], str], ...] = (str, str.casefold, _as_r_spells_it)
+def _without_backticks(name: str) -> str:
+    """`model.matrix` quotes an odd name, and `data.frame` may then respell the quotes too."""
+    return _as_r_spells_it(name.replace("`", ""))
+
+
+_SPELLINGS: tuple[Callable[[str], str], ...] = (str, str.casefold, _as_r_spells_it, _without_backticks)
 
 
 class Names:

@@ -96,7 +96,10 @@ class TextSource:
             except ValueError:
                 pass  # the slower loop below says which cell, and why
         places = (f"{self.path}, line {line}, column {self.names[j - self._offset]!r:.60}" for j in columns)
-        advice = "; correct it, or leave the column out with --drop"
+        advice = (
+            "; correct it, leave the column out with --drop or, if it is a factor, save the 0/1 columns "
+            "that were fitted (model.matrix in R, get_dummies(dtype=int) in pandas)"
+        )
         return [number(c, place, self.format, advice=advice) for c, place in zip(cells, places, strict=True)]
 
 
