@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lassoref.certificates.md_solution import MDSolution
 from lassoref.cli.output import csv_text, print_table, say
 from lassoref.cli.scaling import Scaling
 from lassoref.problems import Ball, MDLasso, Problem
@@ -11,7 +12,6 @@ from lassoref.problems import Ball, MDLasso, Problem
 INTERCEPT = "(Intercept)"
 _ZEROS_SHOWN_UP_TO = 30  # features
 _OUTLIERS_SHOWN = 30
-_OUTLIER_WEIGHT = 0.01  # of the best-fitted row's, as in MDSolution.outliers: a residual of about 3·√c
 
 
 def print_problem(problem: Problem) -> None:
@@ -90,17 +90,16 @@ def problem_record(problem: Problem, scaling: Scaling | None) -> dict[str, Any]:
 def _row_record(solution: Any) -> dict[str, Any]:
     problem = solution.problem
     residual = problem.as_float64().residual(solution.coef, solution.intercept)
-    shares = problem.loss.softmax(residual)
-    rows = problem.loss.rows
-    relative = shares[rows] / problem.row_weights[rows]
-    relative /= relative.max()
+    shares, rows = solution.row_weights, problem.loss.rows
+    outliers = vars(MDSolution)["outliers"].fget(solution)  # the same rule for a fit that is not proved
+    best = (shares[rows] / problem.row_weights[rows]).max()
+    relative = shares[outliers] / problem.row_weights[outliers] / best
     return {
         "row_weights": shares,
-        "effective_sample_size": float(1 / (shares @ shares)),
+        "effective_sample_size": solution.effective_sample_size,
         "outliers": [
             {"row": int(i) + 1, "y": float(problem.y[i]), "residual": residual[i], "relative_weight": weight}
-            for i, weight in zip(rows, relative, strict=True)
-            if weight < _OUTLIER_WEIGHT
+            for i, weight in zip(outliers, relative, strict=True)
         ],
     }
 
@@ -110,11 +109,10 @@ def _print_outliers(record: dict[str, Any]) -> None:
     say("", f"The effective sample size, 1/Σπᵢ², is {size:.1f} of {rows} rows.")
     if len(outliers) > rows / 2:
         say("This fit ignores most of the data: try a larger c or a smaller lam.")
-    rule = f"under {_OUTLIER_WEIGHT:.0%} of the best-fitted row's weight; data rows count from 1"
-    say(f"Rows treated as outliers ({rule}): {len(outliers) or 'none'}.")
+    say(f"Rows treated as outliers (data rows count from 1): {len(outliers) or 'none'}.")
     if outliers:
         shown = ([o["row"], o["y"], f"{o['residual']: .6g}", f"{o['relative_weight']:.2g}"] for o in outliers)
         say("")
-        print_table(["row", "y", "residual", "weight"], list(shown)[:_OUTLIERS_SHOWN])
+        print_table(["row", "y", "residual", "weight (the best row has 1)"], list(shown)[:_OUTLIERS_SHOWN])
     if len(outliers) > _OUTLIERS_SHOWN:
         say(f"  and {len(outliers) - _OUTLIERS_SHOWN} more, which --json lists")
