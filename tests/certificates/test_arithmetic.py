@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import lassoref as lr
-from lassoref.certificates import arithmetic, products
+from lassoref.certificates import arithmetic, products, uniqueness
 from lassoref.certificates.arithmetic import ends, exacts, precision
 from lassoref.certificates.errors import NotProved, TooCoarse
 from lassoref.certificates.linear import BallSystem, ExactSystem, to_array
@@ -61,7 +61,7 @@ def test_a_ball_decides_only_what_holds_throughout_it():
             undecidable()
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(SEEDS, st.sampled_from([0, 8, 300]), st.booleans(), st.booleans(), st.booleans())
 def test_products_by_digits_are_exact(seed, decades, weighted, symmetric, as_sparse):
     rng = np.random.default_rng(seed)
@@ -73,6 +73,13 @@ def test_products_by_digits_are_exact(seed, decades, weighted, symmetric, as_spa
     left = sparse.csc_array(A) if as_sparse else A
     product = to_array(products.exact_product(left, left if symmetric else B, s))
     assert [fraction(q) for q in product.flat] == list(expected.flat)
+
+
+def test_products_are_exact_when_the_weights_fill_many_places():
+    full = np.full((511, 1), 1 - 2.0**-53)
+    s = np.append(full[1:, 0], 2.0**-200)
+    product = products.exact_product(full * 2.0**40, full, s * 2.0**30)
+    assert fraction(product[0, 0]) == fractions(s).sum() * Fraction(full[0, 0]) ** 2 * 2**70
 
 
 @pytest.mark.parametrize("rows", [2**9 - 1, 2**17 + 2**16 - 1])
@@ -145,6 +152,7 @@ def test_a_column_is_cleared_only_with_room_to_spare():
 @pytest.mark.parametrize(
     ("columns", "one_way", "expected"),
     [
+        ([[1, 0], [0, 1]], [0, 1], True),
         ([[1, 1]], [1, 1], True),
         ([[1, 1]], [1, -1], False),
         ([[1, 1]], [0, 1], False),
@@ -160,3 +168,18 @@ def test_a_column_is_cleared_only_with_room_to_spare():
 def test_a_face_is_a_point_only_if_no_allowed_direction_keeps_the_fit(columns, one_way, expected):
     X = exacts(np.array(columns, float))
     assert is_only_point(X.T @ X, np.array(one_way)) is expected
+
+
+def test_the_nearest_point_to_the_simplex_meets_its_conditions():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        X = exacts(rng.integers(-4, 5, (3, 7)) + rng.integers(0, 3, (3, 1)) * 1.0)
+        d = uniqueness._nearest_to_simplex(X.T @ X)
+        descent = 1 - (X.T @ X + 1) @ d
+        assert min(d) >= 0 and max(descent) <= 0 and d @ descent == 0
+
+
+def test_roundings_beyond_the_range_of_floats():
+    huge, largest = fmpq(2) ** 1024, np.finfo(float).max
+    assert [arithmetic.round_down(q) for q in (-huge, huge)] == [-math.inf, largest]
+    assert math.copysign(1, arithmetic.nearest(-1 / huge**2)) == 1

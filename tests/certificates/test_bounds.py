@@ -46,7 +46,7 @@ def test_lengths_and_levels_lie_within_their_bounds(coarse_roots, weights):
                     point, [0, 1, 2], np.arange(6), gram, fmpq(distance)
                 )
                 for group, bounds in ranges.items():
-                    block, weight = X[:, LABELS == group], problem.norm.weights[group]
+                    block, weight = X[:, group == LABELS], problem.norm.weights[group]
                     for side in (-1, 1):
                         length = np.linalg.norm(block.T @ r) + side * distance * np.linalg.norm(block)
                         assert holds(bounds, length / weight)
@@ -134,6 +134,7 @@ def test_least_squares_must_be_inside_the_ball_by_the_upper_bound(monkeypatch):
         ([[3.0]], [1e6], [1.0], (fmpq(1, 3) + fmpq(2) ** -60) * 10**6),
         ([[1.0]] * 3, [1.0, 2.0**-60, -1.0], [1.0] * 3, fmpq(0)),  # the sum loses its middle term
         ([[1.0]] * 3, [1e30, 1e13, -1e30], [1e30] * 3, fmpq(0)),
+        ([[1.0]] * 2, [0.0, 1.0], [1.0, 1e30], fmpq(1) + fmpq(2) ** -60),
         ([[1e300]], [1e-320], [1e-10], fmpq(0)),  # s·r underflows
         ([[1e-320]], [1e-10], [1.0], fmpq(0)),
         ([[1e-200]], [0.0], [1e300], fmpq(2) ** -500),  # Xβ underflows
@@ -150,6 +151,12 @@ def test_correlations_that_floats_lose_are_still_bounded(X, y, s, coef, scale, s
     for end in ends(coef * sign):
         true = exacts(X[:, 0]) @ (exacts(s) * (exacts(y) - exacts(X[:, 0]) * end))
         assert bound == np.inf or abs(true) <= arithmetic.exact(bound)
+
+
+def test_correlation_bounds_are_sharp_enough_to_clear_columns():
+    data = ExactData(lr.Lasso([[1, -2], [3, 5]], [4, 7], 1, sample_weight=[2, 3]))
+    bounds = data.correlation_bounds(np.arange(1), np.array([fmpq(2)]), fmpq(5))
+    assert (bounds > [42, 48]).all() and bounds == pytest.approx([42, 48], rel=1e-12)
 
 
 @pytest.mark.parametrize("unit", [2.0**-100, 1.0, 2.0**100])
@@ -192,3 +199,36 @@ def test_the_null_value_in_balls_holds_the_exact_one(rows, monkeypatch):
     low, high = allowance.null_value(data)
     monkeypatch.setattr(linear, "_EXACT_IS_QUICKER", 20)
     assert 0 <= low <= allowance.null_value(data)[0] < high
+
+
+def test_the_null_value_leaves_out_what_unpenalised_columns_explain():
+    data = ExactData(lr.GroupLasso(np.eye(2), [5, 3], 1, groups=[0, 1], weights=[0, 1]))
+    point = GroupPoint(data, np.array([1]), exacts(np.ones(1)))
+    assert allowance.null_value(data) == (9, 9) and point.null_value == 9
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1.0, 1e6])
+def test_uniqueness_allows_for_every_residual_within_the_distance(unit):
+    """The second column pulls 1 to the first's 2, but would pull 2 if each of 16 residuals rose by 1/16."""
+    X = np.ones((16, 2)) * [2, 1]
+    problem = lr.GroupLasso(
+        X, np.full(16, 2 + 1 / 16), 4 * unit**2, groups=[0, 1], sample_weight=[unit**2] * 16
+    )
+    point = GroupPoint(ExactData(problem), np.array([0]), exacts(np.ones(1)))
+    found = [group_uniqueness.group_uniqueness(point, arithmetic.exact(d * unit)) for d in (0.24, 0.26)]
+    assert found == [True, None]
+
+
+def test_a_ball_s_price_takes_the_far_end_of_each_bound(monkeypatch):
+    monkeypatch.setattr(arithmetic, "_ROOT_BITS", 0)
+    point = GroupPoint(ExactData(lr.GroupBall([[1]], [7], 1, groups=[0])), np.array([0]), exacts(np.ones(1)))
+    assert groups._price(point, (fmpq(10), fmpq(20)), fmpq(1)) == (2 * (42 - 8 - 20), 2 * (42 + 8 - 10))
+
+
+def test_a_witness_is_judged_by_the_least_allowance(monkeypatch):
+    monkeypatch.setattr(groups, "_STATIONARY", fmpq(10**30))
+    data = ExactData(lr.GroupBall([[1]], [7], 1e30, groups=[0]))
+    for rtol in (1e-12, 0.6):  # the gap is 36 with bounds [0, 36], and F₀ is 49
+        monkeypatch.setattr(groups, "RTOL", rtol)
+        with pytest.raises(NotProved, match="duality gap"):
+            prove(data, {"support": [0], "values": ["1"]})

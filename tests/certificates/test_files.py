@@ -102,6 +102,37 @@ def test_a_claim_that_the_proof_does_not_make_is_refused(section, tmp_path):
         verify(changed(json.loads(STORED[0].read_text()), (section, "multiplier"), 7.0), tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        (("format",), "other", "not a lassoref certificate"),
+        (("problem", "y", 0), 123.0, "hash differs"),
+        (("answer",), [], "no 'answer' object"),
+        (("answer", "coef"), [], "claims coef = "),
+        (("answer", "coef"), 1, "claims coef = "),
+        (("answer", "intercept"), [1], "claims intercept = "),
+        (("answer", "unique"), 1, "claims unique = "),
+    ],
+)
+def test_a_refusal_names_what_was_changed(path, value, message, tmp_path):
+    document = json.loads((STORED[0].parent / "v1-ridge.json").read_text())
+    with pytest.raises(ValueError, match=message):
+        verify(changed(document, path, value), tmp_path)
+
+
+def test_saving_refuses_a_file_that_could_not_be_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("lassoref.certificates.storage.MAX_JSON_BYTES", 100)
+    with pytest.raises(ValueError, match="the limit is 100"):
+        lr.solve(PROBLEMS[2]).save(tmp_path / "truth.json")
+
+
+def test_a_solution_is_read_only_and_prints_a_ball_s_multiplier():
+    truth = lr.solve(lr.LassoBall([[1]], [3], t=1), start=[1])
+    assert not truth.coef.flags.writeable
+    assert "the lam with the same answer, is 4." in str(truth) and "first" not in str(truth)
+    assert "multiplier" not in str(lr.solve(PROBLEMS[2]))
+
+
 def test_saving_refuses_data_that_changed(tmp_path):
     own = X.copy()
     truth = lr.solve(lr.Lasso(own, y, lam=1))

@@ -7,6 +7,7 @@ from scipy import sparse
 import lassoref as lr
 from lassoref.certificates import linear, products
 from lassoref.certificates.arithmetic import exacts
+from lassoref.certificates.errors import NotProved
 from lassoref.certificates.moments import ExactData
 from lassoref.certificates.proving import prove
 
@@ -55,3 +56,11 @@ def test_data_that_stopped_being_finite_are_refused(value):
     X[0, 0] = value
     with pytest.raises(ValueError, match="no longer finite"):
         prove(ExactData(problem), {})
+
+
+def test_a_small_md_lasso_file_cannot_ask_for_a_huge_matrix_of_balls():
+    problem = lr.MDLasso(sparse.eye(200_000, 60), np.zeros(200_000), lam=1, c=1)
+    zeros = ["0x0p0"] * 60
+    witness = {"bits": 192, "columns": list(range(60)), "signs": [1] * 60, "centre": zeros, "radii": zeros}
+    with pytest.raises(NotProved, match="past the limit"):
+        prove(ExactData(problem), witness)

@@ -53,6 +53,7 @@ def test_every_accepted_sign_pattern_gives_the_oracles_answer(in_balls, kind, se
         {"support": [-2], "signs": [1]},
         {"support": [2], "signs": [1]},
         {"support": [0, 0], "signs": [1, 1]},
+        {"support": 0, "signs": 1},
     ],
 )
 def test_malformed_witnesses_are_refused(witness):
@@ -89,6 +90,19 @@ def test_wrong_group_witnesses_are_refused(problem, witness):
     assert prove(data, {"support": [0, 1], "values": ["3", "4"]}).coef.tolist() == [3, 4, 0, 0]
     with pytest.raises(NotProved):
         prove(data, witness)
+
+
+def test_a_support_is_whole_penalised_groups():
+    problem = lr.GroupLasso(np.eye(3), [3, 0, 1], lam=2, groups=[0, 0, 1], weights=[1, 0])
+    assert prove(ExactData(problem), group_witness([2, 0])).coef.tolist() == [2, 0, 1]
+    for values in ([2], [2, 0, 1]):
+        with pytest.raises(NotProved, match="support must"):
+            prove(ExactData(problem), group_witness(values))
+
+
+def test_a_witness_outside_the_ball_is_refused_though_it_shrinks_to_the_minimiser():
+    with pytest.raises(NotProved, match="outside the ball"):
+        prove(ExactData(lr.GroupBall([[1]], [3], u=1, groups=[0])), group_witness([1 + 2.0**-40]))
 
 
 def group_witness(values):

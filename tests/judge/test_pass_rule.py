@@ -161,3 +161,13 @@ def test_a_ball_forgives_one_ulp_even_if_its_multiplier_is_beyond_floats(x_unit,
 def test_a_null_value_beyond_floats_is_still_a_number():
     problem = lr.Lasso(np.eye(2), [1.0, 1e200], lam=1e-100, weights=[0, 1])
     assert [judge(problem, [1, last]).status for last in (1e200, 0.9e200)] == ["pass", "fail"]
+
+
+def test_the_rtol_at_which_an_infeasible_answer_would_pass():
+    ball = lr.LassoBall([[1.0]], [9.0], t=2)
+    assert judge(ball, [3.0]).passing_rtol == 0.5
+    assert judge(ball.replace(fit_intercept=True), ([2.0], 7.0)).passing_rtol == 0
+    stray = judge(ball, ([3.0], 1.0))
+    assert stray.passing_rtol == np.inf and "no intercept" in stray.reason
+    with pytest.raises(ValueError, match="scope"):
+        judge(ball, [3.0], scope="all")

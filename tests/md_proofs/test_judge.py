@@ -1,11 +1,16 @@
+import tracemalloc
 from decimal import Decimal
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import lassoref as lr
 from lassoref.certificates.md_solution import NotIsolated
+from lassoref.truth.md_descent import Scaled
 from lassoref.validation.judge import judge
+from lassoref.validation.md_judge import _Rule
+from lassoref.validation.verdict import Verdict
 from tests.md_proofs import oracle
 from tests.md_proofs.cases import awkward, regression, two_slopes
 
@@ -115,3 +120,19 @@ def test_an_answer_on_more_nearly_dependent_columns_than_rows_gets_its_minimum()
     verdict = judge(lr.MDLasso(X, X @ coef, lam=0.0, c=1.0, fit_intercept=True), (coef, 0.0), scope="local")
     assert verdict.status == "pass"
     assert "not isolated" in verdict.notes[0]
+
+
+def test_measuring_an_answer_with_no_zeros_does_not_densify_sparse_data():
+    rng = np.random.default_rng(0)
+    X, y, coef = (
+        sparse.random(300, 2000, 0.002, random_state=rng),
+        rng.normal(size=300),
+        rng.normal(size=2000),
+    )
+    problem = lr.MDLasso(X, y, lam=1.0, c=10.0, fit_intercept=True, sample_weight=np.arange(300) % 3)
+    tracemalloc.start()
+    rule = _Rule(Scaled(problem), Verdict(problem, "undecided", 1e-6, ""), np.append(coef, 2.0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rule.verdict.objective == pytest.approx(problem.objective(coef, 2.0), rel=1e-12)
+    assert peak < 300 * 2000 * 8

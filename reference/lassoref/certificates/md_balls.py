@@ -66,7 +66,9 @@ class BallLoss:
         self.penalties = penalties(problem, columns)
 
     def at(self, z: Numbers) -> "Evaluation":
-        r = self.y - times(self.Z, z)
+        return self.of(self.y - times(self.Z, z), sum(abs(z) * self.penalties, arb(0)))
+
+    def of(self, r: Numbers, penalty: arb) -> "Evaluation":
         exponents = r * r / (-2 * self.c)
         total = self.s.sum()
         if all(exponent > -1 for exponent in exponents):  # so that a huge c cancels nothing
@@ -75,7 +77,6 @@ class BallLoss:
         else:
             masses = self.s * objects(exponent.exp() for exponent in exponents)
             log_mean = (masses.sum() / total).log()
-        penalty = sum(abs(z) * self.penalties, arb(0))
         return Evaluation(self, r, masses / masses.sum(), penalty - self.c * log_mean)
 
     def floor(self) -> arb:

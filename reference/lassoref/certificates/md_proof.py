@@ -27,6 +27,7 @@ from lassoref.problems.inputs import Floats
 GLOBAL_GAP = fmpq(1, 10**6)
 PRECISIONS = (192, 448, 1280, 2560, 5120)
 _MAX_WORK = 2**41  # rows × columns² × bits: some minutes
+_MAX_BALLS = 10**7  # rows × columns: some gigabytes
 _DYADIC = re.compile(r"-?0x[0-9a-f]{1,1300}p-?[0-9]{1,5}")
 
 
@@ -73,7 +74,8 @@ def prove_md(problem: MDLasso, witness: Witness) -> MDSolution:
 
 
 def require_affordable(problem: MDLasso, columns: int) -> None:
-    if columns > MAX_SUPPORT or len(problem.loss.rows) * columns**2 * ctx.prec > _MAX_WORK:
+    entries = len(problem.loss.rows) * columns
+    if columns > MAX_SUPPORT or entries > _MAX_BALLS or entries * columns * ctx.prec > _MAX_WORK:
         raise NotProved(
             f"a proof on {problem.shape[0]} rows and {columns} columns at {ctx.prec} bits is past the limit"
         )

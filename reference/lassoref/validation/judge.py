@@ -14,11 +14,11 @@ from lassoref.certificates.group_point import norm_bounds
 from lassoref.certificates.moments import ExactData
 from lassoref.certificates.products import exact_product
 from lassoref.certificates.proving import sealed
-from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge, inputs
+from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge, inputs, require_problem
 from lassoref.problems.answers import read_answer
 from lassoref.problems.columns import take_columns
 from lassoref.problems.inputs import Floats
-from lassoref.truth.solving import require_problem, solve_convex
+from lassoref.truth.solving import solve_convex
 from lassoref.validation.verdict import Status, Verdict
 
 
@@ -121,11 +121,15 @@ def decide(excess: Interval, allowed: Interval, inside: bool) -> tuple[Status, s
     return "undecided", "its excess is too close to the allowance for the bounds to tell"
 
 
+def exact_residual(problem: Problem, coef: Floats, intercept: float) -> fmpq_mat:
+    support = np.flatnonzero(coef)
+    Z = take_columns(problem.X, support, problem.y, np.ones(problem.shape[0]))
+    return exact_product(Z.T, np.append(-coef[support], [1.0, -intercept])[:, None])
+
+
 def _loss(problem: Problem, coef: Floats, intercept: float | None) -> tuple[fmpq, float]:
     """Σ sᵢrᵢ² exactly, at `intercept` or, if that is None, at the best one; and the intercept."""
-    support, rows = np.flatnonzero(coef), problem.shape[0]
-    Z = take_columns(problem.X, support, problem.y, np.ones(rows))
-    residual = exact_product(Z.T, np.append(-coef[support], [1.0, -(intercept or 0.0)])[:, None])
+    residual, rows = exact_residual(problem, coef, intercept or 0.0), problem.shape[0]
     weighted, total = residual.entries(), fmpq(rows)
     if problem.sample_weight is not None:
         s = exacts(problem.sample_weight)

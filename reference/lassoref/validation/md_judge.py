@@ -1,25 +1,27 @@
 """The pass rule for the MD-Lasso: on objective + c·log Σsᵢ, against the minimum that descent reaches."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 from lassoref.certificates import Undecided
 from lassoref.certificates.allowance import Allowance, rounding_term
-from lassoref.certificates.arithmetic import Interval, Numbers, balls, exact, nearest, precision
-from lassoref.certificates.md_balls import BallLoss, rational_ends
+from lassoref.certificates.arithmetic import Interval, balls, exact, exacts, nearest, precision
+from lassoref.certificates.linear import to_array
+from lassoref.certificates.md_balls import BallLoss, Evaluation, penalties, rational_ends
 from lassoref.certificates.md_proof import ProvedMinimum
 from lassoref.certificates.md_solution import MDSolution
 from lassoref.certificates.proving import sealed
 from lassoref.problems import MDLasso
-from lassoref.problems.inputs import Floats, Indices
+from lassoref.problems.inputs import Floats
 from lassoref.truth import md_solve, md_starts
 from lassoref.truth.md_descent import Scaled
 from lassoref.truth.md_polish import Stalled, settle
-from lassoref.validation.judge import decide, least_rtol
+from lassoref.validation.judge import decide, exact_residual, least_rtol
 from lassoref.validation.verdict import Verdict
 
 _BITS = 320
@@ -56,7 +58,7 @@ def _judge(
     except Stalled as stalled:
         return rule.without_minimum(stalled)
     verdict = rule.against(minimum, "the local minimum that descent from it reaches")
-    if rule.value[1] * (1 + exact(1e-6)) < minimum.above_floor[0] - rule.null * exact(1e-24):
+    if rule.value[1] * (1 + exact(min(rtol, 1e-6))) < minimum.above_floor[0] - rule.null * exact(1e-24):
         return rule.without_minimum(Stalled("descent in floats lost ground"))
     if not verdict or scope == "local":
         return verdict
@@ -109,9 +111,13 @@ class _Rule:
     """One answer's value above the floor, to be compared with any minimum."""
 
     def __init__(self, scaled: Scaled, verdict: Verdict, answer: Floats) -> None:
-        self.problem, self.verdict, self.answer = scaled.problem, verdict, answer
+        problem = scaled.problem
+        self.problem, self.answer = problem, answer
         support = np.flatnonzero(answer)
-        self.value, objective = self._measure(support, balls(answer[support]))
+        # An answer may have any number of nonzeros, so its columns are not turned into balls.
+        r = to_array(exact_residual(problem, answer[:-1], answer[-1]))[problem.loss.rows, 0]
+        penalty = sum(penalties(problem, support) * exacts(abs(answer[support])), fmpq(0))
+        self.value, objective = _measure(lambda: BallLoss(problem, support[:0]).of(balls(r), arb(penalty)))
         self.verdict = replace(verdict, objective=objective)
         null = scaled.value(md_starts.null_fit(scaled))
         self.null = exact(null) * fmpq(4) ** scaled.y_exponent if math.isfinite(null) else fmpq(0)
@@ -124,9 +130,8 @@ class _Rule:
 
     def without_minimum(self, stalled: Stalled) -> Verdict:
         """The minimum still lies between a perfect fit and the lowest point seen, which may settle it."""
-        seen = (
-            self.value if stalled.box is None else self._measure(stalled.box.columns, stalled.box.centre)[0]
-        )
+        box = stalled.box
+        seen = _measure(lambda: BallLoss(self.problem, box.columns).at(box.centre))[0] if box else self.value
         verdict = self.apply(
             (fmpq(0), min(seen[1], self.value[1])), None, "the lowest point that descent reached"
         )
@@ -160,13 +165,13 @@ class _Rule:
             passing_rtol=least_rtol(excess[1], allowance),
         )
 
-    def _measure(self, columns: Indices, values: Numbers) -> tuple[Interval, float]:
-        """The objective above its floor, and the objective itself."""
-        bits = _BITS
-        while True:
-            with precision(bits):
-                loss = BallLoss(self.problem, columns)
-                value = loss.at(values).above_floor
-                if value.rel_accuracy_bits() > 100 or bits > 2**14:
-                    return rational_ends(value), float(value + loss.floor())
-            bits *= 4
+
+def _measure(evaluate: Callable[[], Evaluation]) -> tuple[Interval, float]:
+    """The objective above its floor, and the objective itself."""
+    bits = _BITS
+    while True:
+        with precision(bits):
+            point = evaluate()
+            if point.above_floor.rel_accuracy_bits() > 100 or bits > 2**14:
+                return rational_ends(point.above_floor), float(point.above_floor + point.loss.floor())
+        bits *= 4
