@@ -55,6 +55,16 @@ def test_a_finding_with_no_code_is_the_headline():
     assert "only the intercept is wrong" in report.failures[0].headline
 
 
+def test_a_ball_solver_that_never_leaves_the_surface_is_not_called_unconverged():
+    def always_projects(problem):
+        coef = exact(problem)[0]
+        return coef * (problem.t / abs(coef).sum() if coef.any() else 1)
+
+    (failure,) = lr.audit(always_projects, lr.LassoBall, cases=80).failures
+    assert failure.codes == ()
+    assert "on the ball's surface" in failure.headline
+
+
 def test_the_formula_has_only_what_was_audited():
     formula = lr.audit(exact, lr.GroupLasso, cases=1, skip=["medium", "many-rows", "many-columns"]).formula
     assert formula == "minimise Σ (y − Xβ)ᵢ² + lam·Σ √|g|·‖β_g‖₂"

@@ -1,9 +1,11 @@
 """From failed trials to failures: each fault once, with its cause, its cures and its smallest example."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from lassoref.problems import Ball
 from lassoref.validation.checking import (
     clause,
     is_at_a_local_minimum,
@@ -11,9 +13,11 @@ from lassoref.validation.checking import (
     with_causes,
 )
 from lassoref.validation.evidence import Rule, establish, spread
+from lassoref.validation.judge import judge
 from lassoref.validation.report import Failure
 from lassoref.validation.reproduction import reproduction
 from lassoref.validation.shrinking import BUDGET, shrink
+from lassoref.validation.stationarity import Point
 from lassoref.validation.traits import conditions
 from lassoref.validation.trials import Bench, Trial
 from lassoref.validation.variants import VARIANTS, Variant
@@ -136,9 +140,20 @@ def _without_explanation(members: list[Trial], cures: list[Variant], bench: Benc
         fault.causes.append(_own_cause(fault.example))
     elif is_at_a_local_minimum(fault.example.verdict):
         fault.notes.append("The answer is a local minimum, but not the global one.")
+    elif all(map(_is_needlessly_on_the_surface, spread(members, _SAMPLE))):
+        fault.notes.append("The answer is on the ball's surface, where the minimum lies inside the ball.")
     elif typical < _GROSS or gave_up or all(variant.eases for variant in fault.cures):
         fault.causes.append(not_converged(max(trial.error for trial in members), "each of these answers"))
     return fault
+
+
+def _is_needlessly_on_the_surface(trial: Trial) -> bool:
+    """As when a projection does not first ask whether the point is inside."""
+    problem = trial.point.problem
+    if not isinstance(problem, Ball) or not math.isclose(trial.point.size, problem.strength, rel_tol=1e-6):
+        return False
+    truth = judge(problem, trial.point.answer).truth
+    return truth is not None and Point(problem, truth.coef, None).size < 0.999 * problem.strength
 
 
 def _typical_error(trials: list[Trial]) -> float:
