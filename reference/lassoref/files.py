@@ -13,12 +13,17 @@ MAX_JSON_BYTES = 2**31
 
 def write_atomically(file: PathLike, content: str | bytes) -> None:
     """Replace `file` by `content` in one step, or raise and leave it as it was."""
-    given = Path(file)
-    data = content.encode() if isinstance(content, str) else content
-    if given.exists() and not given.is_file():  # a device or a pipe must not be replaced
-        given.write_bytes(data)
-        return
-    target = given.resolve()
+    data, path = content.encode() if isinstance(content, str) else content, Path(file)
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+            path.write_bytes(data)
+        else:
+            _replace(path.resolve(), data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
     draft = target.with_name(f".lassoref-{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as stream:
@@ -28,8 +33,6 @@ def write_atomically(file: PathLike, content: str | bytes) -> None:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file)) from None
     finally:
         if draft.exists():
             draft.unlink()

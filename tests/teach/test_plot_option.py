@@ -85,4 +85,4 @@ def test_without_matplotlib_one_sentence_says_what_to_install():
     line = [sys.executable, "-c", code, "study", "persistence", "--plot", "p.png"]
     result = subprocess.run(line, capture_output=True, text=True, timeout=120)
     assert (result.returncode, result.stdout) == (2, "")
-    assert result.stderr.count("\n") == 1 and "pip install 'lassoref[plot]'" in result.stderr
+    assert result.stderr.count("\n") == 1 and "pip install matplotlib" in result.stderr

@@ -6,7 +6,8 @@ import numpy as np
 
 from lassoref.certificates.errors import Undecided
 from lassoref.certificates.solution import Solution
-from lassoref.problems.inputs import Floats, Indices
+from lassoref.problems.inputs import Floats
+from lassoref.problems.md_lasso import RowWeighted
 
 _ROWS_NAMED = 12
 
@@ -16,7 +17,7 @@ class NotIsolated(Undecided):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MDSolution(Solution):
+class MDSolution(Solution, RowWeighted):
     """A solution with πᵢ ∝ sᵢ exp(−rᵢ²/2c) at the minimiser: `row_weights`, which sum to 1."""
 
     row_weights: Floats
@@ -24,19 +25,6 @@ class MDSolution(Solution):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.row_weights.flags.writeable = False
-
-    @property
-    def effective_sample_size(self) -> float:
-        """1/Σπᵢ², from 1 when one row has all the weight to n when all have the same."""
-        return float(1 / (self.row_weights @ self.row_weights))
-
-    @property
-    def outliers(self) -> Indices:
-        """The rows whose residual leaves them under 1% of the best-fitted row's exp(−r²/2c)."""
-        rows = np.flatnonzero(self.problem.row_weights)
-        with np.errstate(divide="ignore"):
-            fits = np.log(self.row_weights[rows]) - np.log(self.problem.row_weights[rows])
-        return rows[fits < fits.max() + np.log(0.01)]
 
     def __str__(self) -> str:
         outliers, rows = self.outliers, np.count_nonzero(self.problem.row_weights)

@@ -1,7 +1,6 @@
 """A proved answer and its certificate."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +18,7 @@ from lassoref.certificates.arithmetic import (
     rounded,
 )
 from lassoref.certificates.errors import Undecided
+from lassoref.display import ShownAsText, answer_lines
 from lassoref.files import PathLike
 from lassoref.problems import Ball, Problem
 from lassoref.problems.inputs import Floats, Indices
@@ -37,7 +37,6 @@ _UNIQUENESS = {
     False: "The minimiser is not unique.",
     None: "Whether the minimiser is unique was not decided.",
 }
-_ROWS_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ class Certificate:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(ShownAsText):
     """The answer to `problem`, with what was proved about it."""
 
     problem: Problem
@@ -62,9 +61,7 @@ class Solution:
     intercept: float
     objective: float
     unique: bool | None
-    multiplier: (
-        float  # lam or, for a ball, the lam that gives the same answer; 0 if it is slack, or has radius 0
-    )
+    multiplier: float  # lam or, for a ball, the lam with the same answer; 0 if slack or of radius 0
     certificate: Certificate
 
     def __post_init__(self) -> None:
@@ -85,14 +82,7 @@ class Solution:
         return f"Proved ({kind}): {_CLAIMS[kind]}.\n{value}\n{_UNIQUENESS[self.unique]}"
 
     def __str__(self) -> str:
-        support = np.flatnonzero(self.coef)
-        rows = [("(intercept)", self.intercept)] if self.problem.fit_intercept else []
-        rows += [(self.problem.name(j), float(self.coef[j])) for j in support[:_ROWS_SHOWN]]
-        width = max((len(name) for name, _ in rows), default=0)
-        shown = f", the first {_ROWS_SHOWN} shown" if len(support) > _ROWS_SHOWN else ""
-        table = [f"  {name:<{width}}  {value: }" for name, value in rows]
-        count = f"{len(support)} of {len(self.coef)} coefficients are nonzero{shown}."
-        lines = [self.problem.formula, *table, count]
+        lines = answer_lines(self.problem, self.coef, self.intercept)
         if isinstance(self.problem, Ball) and self.multiplier:
             lines.append(f"The ball's multiplier, the lam with the same answer, is {self.multiplier:.12g}.")
         return "\n".join([*lines, self.claim])
@@ -102,9 +92,6 @@ class Solution:
             f"Solution(kind={self.certificate.kind!r}, objective={self.objective!r}, "
             f"nonzero={np.count_nonzero(self.coef)}/{len(self.coef)}, unique={self.unique})"
         )
-
-    def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
 
 
 def float_answer(

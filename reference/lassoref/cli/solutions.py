@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.certificates.md_solution import MDSolution
 from lassoref.cli.output import csv_text, print_table, say
 from lassoref.cli.scaling import Scaling
 from lassoref.problems import Ball, MDLasso, Problem
@@ -90,8 +89,7 @@ def problem_record(problem: Problem, scaling: Scaling | None) -> dict[str, Any]:
 def _row_record(solution: Any) -> dict[str, Any]:
     problem = solution.problem
     residual = problem.as_float64().residual(solution.coef, solution.intercept)
-    shares, rows = solution.row_weights, problem.loss.rows
-    outliers = vars(MDSolution)["outliers"].fget(solution)  # the same rule for a fit that is not proved
+    shares, rows, outliers = solution.row_weights, problem.loss.rows, solution.outliers
     best = (shares[rows] / problem.row_weights[rows]).max()
     relative = shares[outliers] / problem.row_weights[outliers] / best
     return {

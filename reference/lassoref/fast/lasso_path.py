@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lassoref.display import ShownAsText
 from lassoref.fast.homotopy import follow
 from lassoref.fast.reduction import Reduction
 from lassoref.fast.ties import least_norm
@@ -31,7 +31,7 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Path:
+class Path(ShownAsText):
     """The knots of the lasso path, from lam_max (t = 0) to lam = 0 (t = t₀). It is linear between them."""
 
     lams: Floats  # decreasing
@@ -99,9 +99,6 @@ class Path:
         if len(events) > _EVENTS_SHOWN:
             lines.append(f"and {len(events) - _EVENTS_SHOWN} more events")
         return "\n".join(lines)
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
 
 
 def path(

@@ -15,6 +15,7 @@ from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.problems import MDLasso
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats, Indices
+from lassoref.problems.md_lasso import RowWeighted
 
 METHODS = ("reweight", "gradient")
 _FEWEST_COLUMNS = 48  # added to a working set at once
@@ -24,15 +25,11 @@ _PATIENCE = 4  # rounds in a row that may gain nothing beyond rounding
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MDFit(Fit):
+class MDFit(Fit, RowWeighted):
     """`gap` is the relative KKT residual or, if larger, the share of the objective that Newton would gain."""
 
     row_weights: Floats  # π: how much each row counts in the fit
     gradient_steps: int = 0
-
-    @property
-    def effective_sample_size(self) -> float:
-        return float(1 / (self.row_weights @ self.row_weights))
 
     def __str__(self) -> str:
         size = f"{self.effective_sample_size:.1f} of {len(self.row_weights)} rows"

@@ -3,9 +3,7 @@
 try:
     import matplotlib  # noqa: F401
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "pictures need matplotlib: pip install 'lassoref[plot]'", name=error.name
-    ) from error
+    raise ModuleNotFoundError("pictures need matplotlib: pip install matplotlib", name=error.name) from error
 
 from lassoref.plots.fits import coefficients, row_weights
 from lassoref.plots.planes import ball, landscape

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lassoref.problems import inputs
-from lassoref.problems.base import Penalized
+from lassoref.problems.base import Penalized, Problem
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.problems.losses import Loss
 from lassoref.problems.norms import L1
@@ -140,3 +140,23 @@ class MDLasso(Penalized):
     def _check(self) -> None:
         super()._check()
         self._set(c=inputs.scalar("c", self.c, positive=True))
+
+
+class RowWeighted:
+    """What an answer's `row_weights`, πᵢ ∝ sᵢ exp(−rᵢ²/2c), say about the rows."""
+
+    problem: Problem
+    row_weights: Floats
+
+    @property
+    def effective_sample_size(self) -> float:
+        """1/Σπᵢ², from 1 when one row has all the weight to n when all have the same."""
+        return float(1 / (self.row_weights @ self.row_weights))
+
+    @property
+    def outliers(self) -> Indices:
+        """The rows whose residual leaves them under 1% of the best-fitted row's exp(−r²/2c)."""
+        rows = np.flatnonzero(self.problem.row_weights)
+        with np.errstate(divide="ignore"):
+            fits = np.log(self.row_weights[rows]) - np.log(self.problem.row_weights[rows])
+        return rows[fits < fits.max() + np.log(0.01)]

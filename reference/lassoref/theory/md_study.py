@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lassoref.display import ShownAsText
 from lassoref.files import PathLike
 from lassoref.problems import Lasso, MDLasso, Problem, Ridge
 from lassoref.theory.cross_validation import cross_validate
@@ -67,7 +67,7 @@ def _trial(rng: np.random.Generator, case: str, repeat: int) -> list[Row]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MDStudy:
+class MDStudy(ShownAsText):
     """`results` has a row for each case, repeat and method."""
 
     results: "pd.DataFrame"
@@ -181,9 +181,6 @@ class MDStudy:
 
     def __repr__(self) -> str:
         return f"MDStudy(cases={self.results['case'].nunique()}, repeats={self.results['repeat'].nunique()})"
-
-    def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
 
 
 def compare(printed: tuple[float, float], mae: Any, mse: Any) -> str:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.linalg
 
+from lassoref.display import ShownAsText
 from lassoref.problems import GroupBall, LassoBall, Problem
 from lassoref.problems.inputs import Floats, read_only
 from lassoref.theory.design import Design, best_intercept
@@ -20,7 +20,7 @@ MAX_BASIS_COLUMNS = 15_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Geometry:
+class Geometry(ShownAsText):
     """The least-squares solutions of X and y. `null_space` and `t0` are computed when first read."""
 
     problem: Problem  # the ball at t_max
@@ -92,9 +92,6 @@ class Geometry:
         return (
             f"Geometry(rank={self.rank}, columns={len(self.beta0)}, {self.problem.tuning}_max={self.t_max!r})"
         )
-
-    def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
 
 
 def geometry(X: Any, y: Any, *, groups: Any = None, **keywords: Any) -> Geometry:

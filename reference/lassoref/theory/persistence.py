@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from html import escape
 from itertools import product
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lassoref import fast
+from lassoref.display import ShownAsText
 from lassoref.files import PathLike
 from lassoref.problems import GroupBall, LassoBall, Problem, inputs
 from lassoref.theory.cross_validation import cross_validate
@@ -35,7 +35,7 @@ c3        E max (ZⱼZₖ − E ZⱼZₖ)², which condition C3 asks to stay bou
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PersistenceStudy:
+class PersistenceStudy(ShownAsText):
     table: pd.DataFrame  # a row for each repeat and kind of cross-validation
     settings: dict[str, Any]
 
@@ -70,9 +70,6 @@ class PersistenceStudy:
 
     def __repr__(self) -> str:
         return f"PersistenceStudy(rows={len(self.table)}, settings={self.settings})"
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """What cross-validation returns, for any estimator and any number of tuning parameters."""
 
 from dataclasses import dataclass, replace
-from html import escape
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lassoref.display import ShownAsText
 from lassoref.problems import Problem, inputs
 from lassoref.problems.inputs import Floats
 from lassoref.theory.design import best_intercept
@@ -37,7 +37,7 @@ def with_answer(fit: "Fit", coef: Floats) -> "Fit":
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation:
+class CrossValidation(ShownAsText):
     """The tuning of least cross-validated risk, the refit there, and the risk anywhere else."""
 
     best: dict[str, float]
@@ -127,9 +127,6 @@ class CrossValidation:
         return (
             f"CrossValidation({name}, best={self.best}, risk={self.best_risk:.6g}, folds={len(self.folds)})"
         )
-
-    def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
 
 
 def _points(name: str, values: ArrayLike) -> Floats:

@@ -46,7 +46,7 @@ def by_dccp(scaled: Scaled, z: Floats, solver: str) -> Floats:
     try:
         import dccp
     except ImportError:
-        raise ImportError('method="dccp" needs the dccp package: pip install "lassoref[dccp]"') from None
+        raise ImportError('method="dccp" needs the dccp package: pip install dccp') from None
 
     # dccp raises once an exponential underflows, so it is not shown rows that have no weight to speak of.
     rows = np.flatnonzero(scaled.step(z).pi > 1e-100)

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from html import escape
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
 
 from lassoref.certificates import Solution
+from lassoref.display import ShownAsText
 from lassoref.problems import Ball, Problem
 from lassoref.problems.inputs import Floats
 from lassoref.validation.conditions import Violation, worst_violation
@@ -31,7 +32,7 @@ class Cause:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(ShownAsText):
     """The pass rule applied to one answer. A number that could not be measured is NaN."""
 
     problem: Problem
@@ -121,7 +122,8 @@ class Verdict:
         return "\n".join(lines)
 
     def _details(self) -> Iterator[tuple[str, str]]:
-        yield from (("cause", str(cause)) for cause in self.causes)
+        for sentence, causes in groupby(self.causes, lambda cause: cause.sentence):
+            yield "cause", f"{', '.join(cause.code for cause in causes)}: {sentence}"
         if not math.isnan(self.excess):
             yield "objective", f"{self.objective:.15g}, against the optimum {self.optimum:.15g}"
             share = "" if math.isnan(self.share) else f" ({self.share:.3g} of the null model's objective)"
@@ -142,6 +144,3 @@ class Verdict:
     def __repr__(self) -> str:
         numbers = f"excess={self.excess:.3g}, allowance={self.allowance:.3g}"
         return f"Verdict({self.status!r}, {numbers}, causes={[cause.code for cause in self.causes]})"
-
-    def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
