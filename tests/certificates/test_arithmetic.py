@@ -82,6 +82,12 @@ def test_products_are_exact_when_the_weights_fill_many_places():
     assert fraction(product[0, 0]) == fractions(s).sum() * Fraction(full[0, 0]) ** 2 * 2**70
 
 
+@pytest.mark.parametrize("rows", [2**power - 1 for power in range(9, 15)])
+def test_digits_leave_room_for_every_place_of_the_weights(rows):
+    bits = products._digit_length(rows, np.array([1e300, 0, 1e-300]))
+    assert rows * (2000 // bits) * 2 ** (3 * bits) <= 2**53
+
+
 @pytest.mark.parametrize("rows", [2**9 - 1, 2**17 + 2**16 - 1])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_products_are_exact_when_every_digit_is_full(rows, weighted):
@@ -111,6 +117,10 @@ def test_balls_refuse_a_singular_system_that_floats_can_invert():
     X = exacts(np.random.default_rng(0).standard_normal((2, 3)))
     with precision(320), pytest.raises(TooCoarse):
         BallSystem(X.T @ X)
+    for seed in range(20):
+        X = exacts(np.random.default_rng(seed).standard_normal((3, 4)))
+        with precision(320), pytest.raises(TooCoarse):
+            BallSystem(X.T @ X)
     with precision(320), pytest.raises(TooCoarse):
         BallSystem(np.array([[arb(1, 2)]]))
 

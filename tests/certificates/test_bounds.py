@@ -11,7 +11,7 @@ import lassoref as lr
 from lassoref.certificates import allowance, arithmetic, group_uniqueness, groups, linear
 from lassoref.certificates.arithmetic import ends, exacts, precision
 from lassoref.certificates.errors import NotProved
-from lassoref.certificates.group_point import GroupPoint, norm_bounds
+from lassoref.certificates.group_point import GroupPoint, norm_bounds, weight_bounds
 from lassoref.certificates.moments import ExactData
 from lassoref.certificates.proving import prove
 from tests.truth.oracle import fractions
@@ -73,7 +73,8 @@ def test_what_any_witness_proves_holds_at_the_known_minimiser(coarse_roots, ball
             assert holds(certificate.optimum, problem.objective(best))
             low, high = (Fraction(int(q.p), int(q.q)) for q in certificate.optimum)
             assert 0 <= certificate.bounds[0] <= low <= high <= certificate.bounds[1]
-            assert np.linalg.norm(coef - best) <= float(distances.pop()) + 1e-12
+            assert distances[-1] ** 2 >= certificate.optimum[1] - certificate.optimum[0]
+            assert np.linalg.norm(coef - best) <= float(distances[-1]) + 1e-12
             assert not ball or holds(certificate.price, multiplier * problem.u)
 
 
@@ -228,7 +229,44 @@ def test_a_ball_s_price_takes_the_far_end_of_each_bound(monkeypatch):
 def test_a_witness_is_judged_by_the_least_allowance(monkeypatch):
     monkeypatch.setattr(groups, "_STATIONARY", fmpq(10**30))
     data = ExactData(lr.GroupBall([[1]], [7], 1e30, groups=[0]))
+    monkeypatch.setattr(groups, "BALL_ULP", fmpq(1))
     for rtol in (1e-12, 0.6):  # the gap is 36 with bounds [0, 36], and F₀ is 49
         monkeypatch.setattr(groups, "RTOL", rtol)
         with pytest.raises(NotProved, match="duality gap"):
             prove(data, {"support": [0], "values": ["1"]})
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_default_weight_holds_the_root_and_its_float(size):
+    problem = lr.GroupLasso(np.eye(size), np.ones(size), 1, groups=[0] * size)
+    light, heavy = weight_bounds(problem, 0)
+    assert light**2 < size < heavy**2 and light <= arithmetic.exact(np.sqrt(size)) <= heavy
+
+
+def test_the_heaviest_row_sets_how_far_a_zero_group_could_be_pulled():
+    problem = lr.GroupLasso([[2, 1], [0, 0]], [3, 0], 4, groups=[0, 1], sample_weight=[1, 1e-6])
+    point = GroupPoint(ExactData(problem), np.array([0]), exacts(np.ones(1)))
+    assert group_uniqueness.group_uniqueness(point, fmpq(1)) is None
+
+
+def test_the_margin_on_a_level_takes_the_light_end_of_the_weight(monkeypatch):
+    monkeypatch.setattr(arithmetic, "_ROOT_BITS", 2)
+    X = exacts(np.array([[3.0, 4]]))
+    problem = lr.GroupLasso(X.astype(float), [0], 1, groups=[0, 0])
+    point = GroupPoint(ExactData(problem), np.arange(2), exacts(np.zeros(2)))
+    (bounds,) = group_uniqueness._optimal_levels(point, [0], np.arange(2), X.T @ X, fmpq(1)).values()
+    assert holds(bounds, 5 / np.sqrt(2))
+
+
+@pytest.mark.parametrize("value", [0.1, -0.1, 0.3, -0.3])
+def test_the_rounding_in_a_long_sum_is_allowed_for(value):
+    data = ExactData(lr.Lasso(sparse.csc_array(np.ones((10_000, 1))), np.full(10_000, value), 1))
+    (bound,) = data.correlation_bounds(np.arange(0), np.empty(0, object), fmpq(0))
+    assert Fraction(bound) >= 10_000 * abs(Fraction(value))
+
+
+def test_an_optimum_proved_in_balls_holds_the_exact_one(monkeypatch):
+    data = ExactData(lr.Ridge([[3.0]], [1.0], lam=1))
+    monkeypatch.setattr(linear, "_EXACT_IS_QUICKER", 0)
+    low, high = prove(data, {}).certificate.optimum
+    assert low < fmpq(1, 10) < high

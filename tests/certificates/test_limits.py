@@ -38,6 +38,10 @@ def test_the_limit_on_a_product_counts_spread_between_columns_and_spares_vectors
     assert products.exact_product(ones * [1, 2.0**900], ones[:, :1])[1, 0] == 400 * 2**900
     with pytest.raises(lr.Undecided):
         products.exact_product(ones * [1, 2.0**900], ones)
+    deep = ones * np.append(np.ones(399), 2.0**-900)[:, None]
+    for A, B in ((deep, ones), (ones, deep)):
+        with pytest.raises(lr.Undecided):
+            products.exact_product(A, B)
 
 
 def test_only_a_rank_that_a_prime_leaves_open_is_limited(monkeypatch):
@@ -46,7 +50,7 @@ def test_only_a_rank_that_a_prime_leaves_open_is_limited(monkeypatch):
     monkeypatch.setattr(linear, "MAX_EXACT_BITS", 3)
     assert linear.nonsingular(exacts(np.eye(2)))
     with pytest.raises(lr.Undecided):
-        linear.nonsingular(exacts(np.ones((2, 2))))
+        linear.nonsingular(exacts(np.diag([1.0, 0])))
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

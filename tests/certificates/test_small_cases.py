@@ -21,6 +21,12 @@ LASSOS = {
     "a tie that shortens": lr.Lasso(MEAN, [6, 6], lam=1),
     "a tie that does not": lr.Lasso([[2, 0, 3], [0, 2, -1]], [1, 20], lam=1),
     "a copy of the other sign": lr.Lasso([[1, -1]], [3], lam=1),
+    "a negative copy": lr.Lasso([[1, 1]], [-3], lam=1),
+    "a ball with a tie that does not shorten": lr.LassoBall([[2, 0, 3], [0, 2, -1]], [2, 20], t=10),
+    "no penalty, and a residual": lr.Lasso(np.eye(3)[:, :2], [1, 0, 5], lam=0),
+    "no penalty, and a column that only centring shows": lr.Lasso(
+        [[1, 1], [0, -3]], [1, 0], 0, fit_intercept=True
+    ),
     "a tie at zero": lr.Lasso(np.eye(2), [3, 1], lam=2),
     "a binding ball with copies": lr.LassoBall([[1, -2]], [3], t=1, weights=[1, 2]),
     "a binding ball with a tie at zero": lr.LassoBall([[1, 1, 1], [0, 0, 1]], [3, 0], t=1),
@@ -92,6 +98,7 @@ def test_no_part_of_an_answer_is_infinite(sign):
     "problem",
     [
         lr.GroupBall([[1, 1], [0, 0]], [3, 1], u=1, groups=[0, 1]),
+        lr.GroupBall([[1, 1]], [3], u=1, groups=[0, 1]),
         lr.GroupLasso([[1, 1], [0, 0]], [3, 1], lam=4, groups=[0, 1]),
         lr.GroupLasso([[1, 1], [0, 0]], [3, 1], lam=4e6, groups=[0, 1], sample_weight=[1e6, 1e-6]),
     ],
@@ -99,3 +106,13 @@ def test_no_part_of_an_answer_is_infinite(sign):
 @pytest.mark.parametrize("value", ["1", "1125899906842623/1125899906842624"])
 def test_a_zero_group_that_could_take_a_share_is_never_overlooked(problem, value):
     assert prove(ExactData(problem), {"support": [0], "values": [value]}).unique is None
+
+
+def test_a_ball_that_nothing_pulls_on_has_an_empty_witness():
+    data = ExactData(lr.GroupBall([[1], [0]], [0, 2], u=1, groups=[0]))
+    assert prove(data, {"support": [], "values": []}).certificate.bounds == (4, 4)
+
+
+def test_directions_and_unpenalised_columns_can_be_independent_though_the_columns_are_not():
+    problem = lr.GroupLasso([[1, 1, 0], [0, 0, 1]], [3, 5], lam=1, groups=[0, 0, 1], weights=[1, 0])
+    assert lr.solve(problem, start=np.ones(3)).unique is True

@@ -56,3 +56,10 @@ def test_a_norm_known_roughly_never_gives_the_wrong_verdict(ball, monkeypatch):
     rough = [judge(problem, coef, 0.05, truth=truth).status for coef in answers]
     assert set(sharp) == {"pass", "fail"} and "undecided" in rough
     assert all(status in (right, "undecided") for status, right in zip(rough, sharp, strict=True))
+
+
+def test_a_norm_that_may_exceed_the_radius_does_not_pass(monkeypatch):
+    problem = lr.GroupBall(np.eye(2), [6.0, 6.0], 1.41, groups=[0, 0], weights=[1])
+    truth = lr.solve(problem, start=[1.0, 1.0])
+    monkeypatch.setattr(arithmetic, "_ROOT_BITS", 4)
+    assert judge(problem, [1, 1], 0.0, truth=truth).status == "undecided"
