@@ -258,7 +258,7 @@ def test_the_margin_on_a_level_takes_the_light_end_of_the_weight(monkeypatch):
     assert holds(bounds, 5 / np.sqrt(2))
 
 
-@pytest.mark.parametrize("value", [0.1, -0.1, 0.3, -0.3])
+@pytest.mark.parametrize("value", [0.1, 0.2, 0.3, 0.7, 0.9, -0.7, -0.9])
 def test_the_rounding_in_a_long_sum_is_allowed_for(value):
     data = ExactData(lr.Lasso(sparse.csc_array(np.ones((10_000, 1))), np.full(10_000, value), 1))
     (bound,) = data.correlation_bounds(np.arange(0), np.empty(0, object), fmpq(0))

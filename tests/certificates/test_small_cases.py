@@ -27,6 +27,7 @@ LASSOS = {
     "no penalty, and a column that only centring shows": lr.Lasso(
         [[1, 1], [0, -3]], [1, 0], 0, fit_intercept=True
     ),
+    "dependent ties that cannot enter": lr.Lasso([[1, 1, 1], [0, 1, 2]], [3, 0], lam=2),
     "a tie at zero": lr.Lasso(np.eye(2), [3, 1], lam=2),
     "a binding ball with copies": lr.LassoBall([[1, -2]], [3], t=1, weights=[1, 2]),
     "a binding ball with a tie at zero": lr.LassoBall([[1, 1, 1], [0, 0, 1]], [3, 0], t=1),

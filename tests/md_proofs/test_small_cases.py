@@ -200,3 +200,49 @@ def test_the_global_scope_measures_from_the_level_that_was_searched():
     verdict = judge(ONE_ROW, [2.0], scope="global")
     assert (verdict.status, verdict.intercept_supplied) == ("pass", False)
     assert verdict.allowance == pytest.approx(2.5e-6, rel=1e-5)
+
+
+def test_the_rounding_term_counts_every_coefficient_and_the_intercept():
+    problem = lr.MDLasso(np.eye(3)[:, :2], [3.0, 5.0, 1.0], lam=0, c=1, fit_intercept=True)
+    verdict = judge(problem, ([2.0, 4.0], 1.0), 0.0, scope="local")
+    assert verdict.allowance == pytest.approx((6**2 + 10**2 + 2**2) / 3 / 2 * 2.0**-96, rel=1e-5, abs=0)
+    assert not verdict.intercept_supplied
+
+
+@pytest.mark.parametrize(
+    ("problem", "witness"),
+    [
+        (lr.MDLasso([[1.0, 1.5]], [6.0], lam=4, c=2), {"objective": 16.0}),
+        (
+            lr.MDLasso([[2.0, 40], [2, 0]], [4.5, 4.5], lam=1, c=2, sample_weight=[0.5, 0.5]),
+            {"objective": 2.125},
+        ),
+        (
+            lr.MDLasso([[2.0, 0], [2, 40]], [4.5, 4.5], lam=1, c=2, sample_weight=[0.5, 0.5]),
+            {"objective": 2.125},
+        ),
+    ],
+)
+def test_a_steep_column_refutes_the_witness(problem, witness):
+    with pytest.raises(NotProved, match="column 1 may lower"):
+        prove_md(problem, AT_TWO | witness)
+
+
+def test_the_value_above_the_floor_is_enclosed():
+    with precision(192):
+        box = md_proof._read_box(ONE_ROW, AT_TWO)
+        low, high = md_proof.prove_minimum(ONE_ROW, box, 2.5, BallLoss(ONE_ROW, box.columns)).above_floor
+    assert low < fmpq(5, 2) < high
+
+
+@pytest.mark.parametrize("far", [1e9, -1e9])
+def test_the_first_box_allows_for_the_rounding_of_y(far):
+    unit = md_global._UnitProblem(lr.MDLasso(np.zeros((3, 1)), [0, 0, far], lam=1, c=2, fit_intercept=True))
+    low, high, _ = unit.first_box(1.0)
+    assert low[-1] < unit.b.min() and unit.b.max() < high[-1]
+
+
+def test_outliers_are_told_by_their_residuals_and_not_their_weights():
+    problem = lr.MDLasso(np.ones((5, 1)), [0, 0, 50, 100, 150], lam=1, c=1, sample_weight=[1, 1e-3, 1, 1, 1])
+    truth = lr.solve(problem, start=[0.0])
+    assert truth.outliers.tolist() == [2, 3, 4] and "ignores most of the data" in str(truth)
