@@ -1,6 +1,7 @@
 """`suite` and the plugin, in a user's own pytest run."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -25,7 +26,8 @@ def run_pytest(folder, source, *options):
     (folder / "test_mine.py").write_text(source)
     command = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", *options]
     environment = os.environ | {"COLUMNS": "200", "PYTHONDONTWRITEBYTECODE": "1"}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True).stdout
+    output = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True).stdout
+    return re.sub(r" <- \S+", "", output)  # pytest 8 names the file that defines each test
 
 
 def test_a_suite_is_a_test_for_each_family(tmp_path):
