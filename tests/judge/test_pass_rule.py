@@ -171,3 +171,12 @@ def test_the_rtol_at_which_an_infeasible_answer_would_pass():
     assert stray.passing_rtol == np.inf and "no intercept" in stray.reason
     with pytest.raises(ValueError, match="scope"):
         judge(ball, [3.0], scope="all")
+
+
+def test_a_coefficient_that_underflows_still_counts_in_the_rounding_term():
+    """β* is (1e-400, -1e-400) or so, and the answer 0 is within rounding of Σ|Xβ*| but not of y."""
+    X, y = [[1e200, 1e200], [1e200, np.nextafter(1e200, np.inf)]], [0.0, 1e-215]
+    problem = lr.Lasso(X, y, lam=0)
+    excess, allowance, _ = rule(problem, [0.0, 0.0], 0.0, 1e-6, 0.0)
+    assert excess <= allowance
+    assert judge(problem, [0.0, 0.0]).status != "fail"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.datasets import load_diabetes
 
 import lassoref as lr
@@ -127,6 +128,8 @@ def test_threads_agree_and_leave_flints_precision_alone():
 def test_no_proof_means_no_answer(monkeypatch):
     with pytest.raises(lr.Undecided, match="beyond the range of float64"):
         lr.solve(lr.Lasso([[1e-200]], [1e150], lam=0))
+    with pytest.raises(lr.Undecided, match="1000×200000 entries"):
+        lr.solve(lr.Ridge(sparse.csc_array((1000, 200_000)), np.ones(1000), lam=1))
     monkeypatch.setattr(moments, "MAX_SUPPORT", 5)
     with pytest.raises(lr.Undecided, match="the limit is 5"):
         lr.solve(lr.Lasso(np.eye(6), np.ones(6), lam=0.1))

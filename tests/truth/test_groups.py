@@ -82,3 +82,9 @@ def test_uniqueness_is_never_claimed_for_copied_groups():
     assert lr.solve(lr.GroupLasso(X, y, lam=1, groups=[0, 1, 0, 1])).unique is True
     assert lr.solve(lr.GroupLasso(X, y, lam=1, groups=[0, 1, 0, 1], weights=[0, 1])).unique is False
     assert lr.solve(lr.GroupBall(X, y, u=100, groups=[0, 1, 0, 1])).unique is False
+
+
+def test_a_group_tied_at_zero_leaves_no_dust():
+    lasso = build(lr.Lasso, 6277231, "normal", p=3)
+    truth = lr.solve(lr.GroupLasso(**lasso.arguments(), groups=[0, 1, 2]))
+    assert truth.coef.tolist() == lr.solve(lasso).coef.tolist()

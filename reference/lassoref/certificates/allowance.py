@@ -65,3 +65,13 @@ def rounding_term(
             total += exact(float(sizes @ sizes)) * TWO ** (2 * (top - 48))
     low, high = (BALL_ULP * end for end in price or (0, 0))
     return total * (1 - _FLOAT_SLACK) + low, total * (1 + _FLOAT_SLACK) + high
+
+
+def underflow_margin(data: ExactData) -> fmpq:
+    """What the rounding term can gain at the exact minimiser, whose coefficients may round to zero.
+
+    Each row's sum gains at most b = 2⁻¹⁰⁷⁴(p·max|X| + 1), and (a + b)² ≤ (1 + 2⁻²¹)a² + 2²²b².
+    """
+    rows, columns = data.problem.shape
+    gain = TWO ** (-48 - 1074) * (columns * exact(data.peaks.max()) + 1)
+    return TWO**22 * gain * gain * rows * exact(data.problem.row_weights.max())

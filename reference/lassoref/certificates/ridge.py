@@ -4,6 +4,7 @@ import numpy as np
 from flint import fmpq
 
 from lassoref.certificates.arithmetic import Numbers, balls, exact, exacts
+from lassoref.certificates.errors import Undecided
 from lassoref.certificates.linear import (
     BallSystem,
     ExactSystem,
@@ -22,6 +23,7 @@ from lassoref.problems.inputs import Floats, Indices, Matrix
 # At the second precision a ball round an exact zero is narrower than the least float, so it rounds to zero.
 _PRECISIONS = [320, 2400]
 _FEW_COLUMNS = 30
+MAX_WIDE_ENTRIES = 10**8  # each becomes a ball, zero or not: some minutes
 
 
 def prove_ridge(data: ExactData, witness: Witness) -> Solution:
@@ -29,6 +31,9 @@ def prove_ridge(data: ExactData, witness: Witness) -> Solution:
     row_unknowns = data.rank_limit + len(data.unpenalised)
     if columns > max(row_unknowns, _FEW_COLUMNS):
         require_provable(row_unknowns)
+        if row_unknowns * columns > MAX_WIDE_ENTRIES:
+            size = f"{row_unknowns}×{columns}"
+            raise Undecided(f"the proof would span {size} entries, and the limit is {MAX_WIDE_ENTRIES:,}")
         if solution := cheapest_proof(lambda kind: _by_rows(data, kind), columns, _PRECISIONS):
             return solution
     return cheapest_proof(lambda kind: _by_columns(data, kind), columns, _PRECISIONS)

@@ -30,7 +30,8 @@ def scalar(name: str, value: Any, *, positive: bool = False) -> float:
     """A finite number that is at least zero, or above it."""
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
-    if isinstance(value, bool) or not isinstance(value, float | numbers.Real):
+    is_number = isinstance(value, float | numbers.Real) and not isinstance(value, bool)
+    if not is_number:
         raise TypeError(f"{name} must be a number, got {value!r}")
     if not 0 <= value <= sys.float_info.max or (positive and value == 0):
         raise ValueError(f"{name} must be finite and {'above' if positive else 'at least'} 0, got {value}")

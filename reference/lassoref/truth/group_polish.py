@@ -38,7 +38,7 @@ def polish(data: ExactData, start: Floats) -> Numbers:
     x = balls(start[columns])
     sizes = lengths(x)
     normal = x * (weights / sizes)[blocks]
-    level = (pulls(x) @ normal / (normal @ normal)).mid() if is_ball else arb(problem.strength) / 2
+    level = arb(pulls(x) @ normal / (normal @ normal)).mid() if is_ball else arb(problem.strength) / 2
 
     # The Jacobian G + level·w/‖x_g‖·(I − uuᵀ), in units that give it a diagonal near one.
     stiffness = (level * weights / sizes)[blocks]

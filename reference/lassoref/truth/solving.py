@@ -101,7 +101,22 @@ def _prove_group_floats(data: ExactData, coef: Floats) -> Solution:
         raise Breakdown
     with precision(group_polish.BITS), np.errstate(all="ignore"):
         polished = group_polish.polish(data, coef)
-    return prove(data, _witness(problem, polished))
+    return _prove_point(data, polished)
+
+
+def _prove_point(data: ExactData, coef: Numbers) -> Solution:
+    """Drops dust: a group tied at zero comes back nonzero, but too small to move its own pull by 2⁻⁸⁰."""
+    problem, norm = data.problem, data.problem.norm
+    solution = prove(data, _witness(problem, coef))
+    if isinstance(problem, Grouped):
+        with np.errstate(all="ignore"):
+            sizes, peaks, weights = np.log2([norm.sizes(solution.coef), norm.sizes(data.peaks), norm.weights])
+            level = np.log2(solution.multiplier) - np.log2(problem.row_weights.sum())
+            dust = np.isfinite(sizes) & (sizes + 2 * peaks < level + weights - 80)
+        if dust.any():
+            with suppress(NotProved):
+                return prove(data, _witness(problem, np.where(dust[norm.block_of], arb(0), coef)))
+    return solution
 
 
 def _search_precisely(data: ExactData, coef: Numbers, columns: Indices, progress: Progress) -> Solution:
@@ -111,7 +126,7 @@ def _search_precisely(data: ExactData, coef: Numbers, columns: Indices, progress
         while True:
             try:
                 coef = _refine_precisely(data, coef, columns, depth, progress)
-                return prove(data, _witness(problem, coef))
+                return _prove_point(data, coef)
             except Breakdown:
                 reason = "a linear system was singular"
                 break

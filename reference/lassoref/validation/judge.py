@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from lassoref.certificates import Solution, Undecided
-from lassoref.certificates.allowance import Allowance, null_value, rounding_term
+from lassoref.certificates.allowance import Allowance, null_value, rounding_term, underflow_margin
 from lassoref.certificates.arithmetic import Interval, exact, exacts, nearest, root_bounds
 from lassoref.certificates.group_point import norm_bounds
 from lassoref.certificates.moments import ExactData
@@ -91,7 +91,8 @@ def _judge_convex(
     except Undecided as error:
         return verdict if verdict.defect else replace(verdict, status="undecided", reason=str(error))
     optimum, price = truth.certificate.optimum, truth.certificate.price
-    allowance = Allowance(optimum, null, rounding_term(problem, truth.coef, truth.intercept, price))
+    least, most = rounding_term(problem, truth.coef, truth.intercept, price)
+    allowance = Allowance(optimum, null, (least, most + underflow_margin(data)))
     excess, allowed = (value[0] - optimum[1], value[1] - optimum[0]), allowance.at(rtol)
     middle = (excess[0] + excess[1]) / 2
     verdict = replace(
