@@ -14,7 +14,7 @@ class ShownAsText:
     """A notebook shows the result's `str`."""
 
     def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(str(self))}</pre>"
+        return f"<pre>{escape(str(self))}</pre>"
 
 
 def answer_lines(problem: Problem, coef: Floats, intercept: float, digits: str = "") -> list[str]:

@@ -53,6 +53,7 @@ class Spectrum:
         self.scale = np.where(scale > 0, scale, 1.0)
         left, sizes, right = np.linalg.svd(weighted / self.scale, full_matrices=False)
         seen = sizes > sizes[0] * EPS * max(8, np.sqrt(sum(weighted.shape)))
+        seen[np.count_nonzero(root) :] = False  # beyond the rank there is only the SVD's own rounding
         self.span = right[seen].T
         whiten = self.span / sizes[seen] / self.scale[:, None]
         # A row too light to show in the SVD may have a huge residual, which must not multiply its noise.
