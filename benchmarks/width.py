@@ -26,7 +26,7 @@ import numpy as np
 
 import lassoref as lr
 
-PATIENCE = 60  # seconds
+PATIENCE = 20  # seconds
 # name: rows, columns, entries a column (None if dense), true coefficients
 INPUTS = {
     "small": (60, 20, None, 5),

@@ -79,6 +79,11 @@ def test_groups_come_in_order_of_first_appearance(groups):
     assert problem.norm.value(np.array([3.0, -2.0, 4.0])) == 52
 
 
+@pytest.mark.parametrize(("labels", "expected"), [([3, 3, 8], [[0, 1], [2]]), ([1, 2, 5], [[0], [1], [2]])])
+def test_rising_labels(labels, expected):
+    assert [group.tolist() for group in lr.GroupBall(X, y, u=1, groups=np.array(labels)).groups] == expected
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int32])
 def test_x_is_a_read_only_view(order, dtype):

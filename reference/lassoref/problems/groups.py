@@ -22,6 +22,8 @@ def partition(groups: Any, columns: int) -> tuple[tuple[Indices, ...], Indices]:
     group_of = np.empty(columns, np.intp)
     group_of[order] = np.repeat(np.arange(len(sizes)), sizes)
     order = read_only(order)
+    if sizes.min() == sizes.max():
+        return tuple(order.reshape(len(sizes), -1)), read_only(group_of)
     ends = [0, *np.cumsum(sizes).tolist()]
     return tuple([order[start:stop] for start, stop in pairwise(ends)]), read_only(group_of)
 
@@ -37,6 +39,9 @@ def _codes(labels: list[Any]) -> Indices:
 def _from_labels(labels: Indices, columns: int) -> tuple[Indices, Indices]:
     if len(labels) != columns:
         raise ValueError(f"groups must have one label per column ({columns}), got {len(labels)}")
+    if (labels[1:] >= labels[:-1]).all():  # the usual case; sorting costs a tenth of a small fit
+        ends = np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1], [True]]))
+        return np.arange(columns), ends[1:] - ends[:-1]
     _, first, code, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
     return np.argsort(first[code], kind="stable"), sizes[np.argsort(first)]
 

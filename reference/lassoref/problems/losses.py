@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lassoref.problems.inputs import Floats
+from lassoref.problems.norms import scaled_by
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -44,7 +45,7 @@ class SquaredLoss(Loss):
     def expression(self, residual: "cp.Expression") -> "cp.Expression":
         import cvxpy as cp
 
-        return cp.sum_squares(cp.multiply(np.sqrt(self.sample_weight), residual))
+        return cp.sum_squares(scaled_by(np.sqrt(self.sample_weight), residual))
 
     def text(self, residual: str, weighted: bool) -> str:
         return f"Σ sᵢ({residual})ᵢ²" if weighted else f"‖{residual}‖₂²"

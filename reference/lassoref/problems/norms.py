@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     import cvxpy as cp
 
 
+def scaled_by(weights: Floats, vector: "cp.Expression") -> "cp.Expression":
+    """Entry by entry. Weights of one are left out, as a paper leaves them out."""
+    import cvxpy as cp
+
+    return vector if (weights == 1).all() else cp.multiply(weights, vector)
+
+
 @dataclass(frozen=True, eq=False)
 class Norm(ABC):
     weights: Floats  # one per block, defaults filled in
@@ -55,7 +62,7 @@ class L1(Norm):
     def expression(self, coef: "cp.Expression") -> "cp.Expression":
         import cvxpy as cp
 
-        return cp.norm1(cp.multiply(self.weights, coef))
+        return cp.norm1(scaled_by(self.weights, coef))
 
     def text(self, weighted: bool) -> str:
         return "Σ wⱼ|βⱼ|" if weighted else "‖β‖₁"
@@ -67,7 +74,7 @@ class SquaredL2(Norm):
     def expression(self, coef: "cp.Expression") -> "cp.Expression":
         import cvxpy as cp
 
-        return cp.sum_squares(cp.multiply(np.sqrt(self.weights), coef))
+        return cp.sum_squares(scaled_by(np.sqrt(self.weights), coef))
 
     def text(self, weighted: bool) -> str:
         return "Σ wⱼβⱼ²" if weighted else "‖β‖₂²"
