@@ -2,11 +2,11 @@
 
     python benchmarks/width.py [TEXT ...]      # only the rows whose names contain one of the texts
 
-Columns are correlated 0.5 with their neighbours and have means of their own. Each problem has an intercept and
-sample weights. lam is a tenth of lam_max, but in the "many" column it keeps about 300 coefficients. A cell
-is the CPU time of one warm call on one thread, and the growth of peak memory, in a forked process (Linux).
-"Cold" is a new process on the small input, with imports and with Numba's cache filled. Commands are always
-cold, and read a CSV file or, for sparse data, an svmlight file.
+Columns are correlated 0.5 with their neighbours and have means of their own. Each problem has an intercept
+and sample weights. lam is a tenth of lam_max, but in the "many" column it keeps about 300 coefficients. A
+cell is the CPU time of one call on one thread, and the growth of peak memory, in a process forked (on Linux)
+after the same call on the small input. "Cold" is a new process on the small input, with imports and with
+Numba's cache filled. Commands are always cold, and read a CSV file or, for sparse data, an svmlight file.
 """
 
 import multiprocessing
