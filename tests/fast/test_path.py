@@ -6,6 +6,7 @@ from scipy import sparse
 from sklearn.datasets import load_diabetes
 
 import lassoref as lr
+from lassoref.fast import homotopy
 from lassoref.fast.lasso_path import trace
 from tests.fast.awkward import DESIGNS, regression
 
@@ -46,6 +47,63 @@ def test_follows_the_proved_tie_break(design, seed):
 def test_a_tie_on_which_least_angle_regression_fails():
     X, y = [[2, 0], [0, -2], [-1, 1]], [-3, -3, 3]
     assert_is_truth(lr.Lasso(X, y, lam=0.1), lr.path(X, y).at(lam=0.1))
+
+
+@pytest.mark.parametrize("design", ["rank three", "dummies"])
+def test_the_tie_break_does_not_depend_on_the_order_of_columns(design):
+    """Catches a wrong knot where rounding parts simultaneous events, or sets one just short of lam = 0."""
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        X, y = DESIGNS[design](rng, 15, 27), rng.integers(0, 3, 15)
+        path, mirrored = (lr.path(Z, y, fit_intercept=True) for Z in (X, X[:, ::-1]))
+        expected = [mirrored.at(lam=lam).coef[::-1] for lam in path.lams]
+        np.testing.assert_allclose(path.coefs, expected, atol=1e-8, err_msg=f"seed {seed}")
+
+
+@pytest.mark.parametrize("rho", [0.0, 0.95])
+def test_screening_misses_no_column(rho):
+    X, y = regression(60, 1500, rho)
+    weights = np.random.default_rng(0).uniform(0.5, 2, 1500)
+    path = lr.path(X, y, weights=weights, fit_intercept=True)
+    pulls = 2 * np.abs((y - path.predict(X)) @ X) / weights
+    np.testing.assert_allclose(pulls.max(axis=1), path.lams, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize(("apart", "routes"), [(0.0, [True]), (1e-8, [True, False])])
+def test_a_large_sparse_path_stores_q_only_for_nearly_equal_columns(monkeypatch, apart, routes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(240, 200)) * (rng.random((240, 200)) < 0.05)
+    X = np.hstack([X, X[:, :40] * (1 + apart * rng.normal(size=(240, 40)))])
+    y = X[:, :10].sum(axis=1) + rng.normal(size=240)
+    keywords = {"fit_intercept": True, "sample_weight": rng.uniform(0.5, 2, 240)}
+    expected = lr.path(X, y, **keywords)
+    taken, run = [], homotopy._run
+    monkeypatch.setattr(homotopy, "_run", lambda *arguments: taken.append(arguments[2]) or run(*arguments))
+    path = lr.path(sparse.csc_array(X), y, **keywords)
+    assert taken == routes
+    for lam in path.lams[0] * np.array([0.3, 0.03, 0.003]):
+        np.testing.assert_allclose(path.at(lam=lam), expected.at(lam=lam), atol=1e-5 if apart else 1e-10)
+    assert lr.check(lr.Lasso(X, y, lam=lam * 30, **keywords), path.at(lam=lam * 30)).status == "pass"
+
+
+def test_a_wide_sparse_path_with_many_exits_matches_the_dense_one():
+    rng = np.random.default_rng(1)
+    X, y = rng.normal(size=(210, 700)) * (rng.random((210, 700)) < 0.05), rng.normal(size=210)
+    keywords = {"fit_intercept": True, "weights": np.append([0, 0], rng.uniform(0.5, 2, 698))}
+    path, expected = (lr.path(Z, y, **keywords) for Z in (sparse.csr_array(X), X))
+    assert path.events == expected.events and sum(what == "leaves" for *_, what in path.events) > 30
+    np.testing.assert_allclose(path.coefs, expected.coefs, atol=1e-9)
+
+
+@pytest.mark.parametrize("design", ["copies", "dummies", "offsets"])
+def test_a_path_that_ends_early_agrees_up_to_there(design):
+    rng = np.random.default_rng(0)
+    problem = lr.Lasso(DESIGNS[design](rng, 12, 24), 1e3 * rng.normal(size=12), lam=0.0, fit_intercept=True)
+    whole = trace(problem)
+    for end in {"t": whole.ts[-1] / 3}, {"lam": whole.lams[3] * 0.99}, {"lam": whole.lams[0] * 2}, {"t": 0.0}:
+        part = trace(problem, **end)
+        assert len(part.lams) < len(whole.lams)
+        np.testing.assert_allclose(part.at(**end), whole.at(**end), atol=1e-8)
 
 
 def test_copies_share_equally():
@@ -92,3 +150,13 @@ def test_reading_needs_one_valid_argument():
 def test_prints_and_pickles():
     path = pickle.loads(pickle.dumps(lr.path([[1.0]], [2.0], feature_names=["<b>"])))
     assert "<b> enters" in str(path) and "&lt;b&gt;" in path._repr_html_()
+
+
+def test_unpenalised_columns_share_by_least_norm_beside_a_column_of_zeros():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X, y = DESIGNS["rank three"](rng, 6, 12), rng.normal(size=6)
+        X[:, seed % 12] = 0.0
+        np.testing.assert_allclose(
+            lr.path(X, y, weights=np.zeros(12)).coefs[0], np.linalg.pinv(X) @ y, atol=1e-12
+        )

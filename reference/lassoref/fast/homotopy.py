@@ -1,7 +1,7 @@
 """One exact lasso path of a reduced problem, by updating a QR factorisation of the active columns.
 
 With μ = lam/2, active columns QᵀR and z = R⁻ᵀ(signs·w), a segment has coefficients R⁻¹(Qy − μz), residual
-r + μu and correlations a + μb. All are computed afresh on each segment, so errors do not pile up. A column
+r + μu and correlations a + μb. These are computed afresh on each segment, so errors do not pile up. A column
 in the span of the active ones has a = 0 and never enters. Simultaneous events are taken in column order,
 which is Murty's rule and cannot cycle.
 """
@@ -10,200 +10,234 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from lassoref.fast.path_factor import Design, Factor, correlate, enter, leave, orthogonalise, prepare_entry
-from lassoref.fast.reduction import Reduction
-from lassoref.fast.vectors import (
-    add,
-    clear,
-    copy,
-    dot,
-    lean,
-    solve_upper,
+from lassoref.fast.path_design import Design, Watch, lay_out, list_due, postpone
+from lassoref.fast.path_factor import (
+    Factor,
+    empty_factor,
+    enter,
+    find_coefficients,
+    is_sound,
+    leave,
+    orthogonalise,
+    prepare_entry,
 )
+from lassoref.fast.reduction import Reduction
+from lassoref.fast.vectors import clear, dot, lean
 from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
 _SAME = 1 - 2e-14  # events this close are simultaneous
 _TIED = 1 - 1e-9  # a correlation this near its bound may be tied; the tie-break looks closer
+_IMPLICIT_ROWS = 200  # beyond which a sparse design's Q is not stored
+_INSPECT_EVERY = 8  # steps with such an implicit factor
 _RUNNING, _DONE, _STUCK = 0, 1, 2
 
 
 class Knots(NamedTuple):
+    """The tables have a row for each knot, on `columns`."""
+
     mus: Floats
     columns: Indices  # those that are active or tied somewhere
-    values: Floats  # a row for each knot, on `columns`
-    ties: (
-        Floats  # for a segment with ties, in the row of its last knot: the signs of all columns at the bound
-    )
+    values: Floats
+    ties: NDArray[np.int8]  # if the segment that ends here has ties, the signs of all columns at the bound
+
+
+class _Log(NamedTuple):
+    """Some knots. An entry is a column and its coefficient, or p + a tied column and its sign."""
+
+    mus: Floats
+    counts: Indices  # of each knot's entries
+    codes: NDArray[np.uint32]
+    values: Floats
+
+    def head(self, knots: int, entries: int) -> "_Log":
+        mus, counts, codes, values = self
+        return _Log(
+            mus[:knots].copy(), counts[:knots].copy(), codes[:entries].copy(), values[:entries].copy()
+        )
+
+
+class _Progress(NamedTuple):
+    """What lasts from one call of the kernel to the next."""
+
+    numbers: Floats  # μ, size, steps at this μ, ‖r‖ when last projected, θ's travel, and its usual step
+    residual: Floats  # at the last knot
 
 
 def follow(data: Reduction, weights: Floats, last_mu: float = 0.0, last_t: float = math.inf) -> Knots:
     """The knots from the largest μ down to `last_mu`, or to the first whose norm reaches `last_t`."""
-    Z = data.matrix
-    m, p = Z.shape
-    common = np.ascontiguousarray(data.basis), weights, data.lengths, data.noise
-    if sparse.issparse(Z):
-        design = Design(
-            np.empty((0, 0)), Z.data, Z.indices.astype(np.intp), Z.indptr.astype(np.intp), *common
-        )
-    else:
-        design = Design(Z, np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp), *common)
+    large = sparse.issparse(data.matrix) and len(data.y) > _IMPLICIT_ROWS
+    for implicit in (True, False) if large else (False,):
+        if logs := _run(data, weights, implicit, float(last_mu), float(last_t)):
+            return _tabulate(logs, len(weights))
+    raise ArithmeticError("the lasso path cannot be followed: rounding hides which columns are tied")
+
+
+def _run(data: Reduction, weights: Floats, implicit: bool, last_mu: float, last_t: float) -> list[_Log]:
+    """Empty if rounding defeats it."""
+    m, p = data.matrix.shape
     room = min(m, p) + 1
-    signs, q, z = np.zeros((3, room))
-    Q, R, active = np.empty((room, m)), np.empty((room, room)), np.empty(room, np.intp)
-    factor = Factor(Q, R, active, signs, q, z, data.y.copy(), np.zeros(m))
-    state = np.array([math.inf, 0.0, 0.0, math.inf])  # μ, size, steps at this μ, ‖r‖ when last projected
-    steps = int(np.clip(2e8 // (Z.size + 4 * m * room), 1, 4 * room))  # Ctrl-C is seen between calls
-    log = np.empty((3, min(steps * room, 2**16) + 2 * (p + room)))
-    scratch = np.empty((6, max(p, room)))
-    mus, entries, count, status = [], [], 0, _RUNNING
+    design, watch = lay_out(data, weights)
+    factor = empty_factor(data.y, room, implicit)
+    progress = _Progress(np.array([math.inf, 0, 0, math.inf, 0, 0]), np.zeros(m))
+    steps = int(np.clip(1e9 // (data.matrix.size + 4 * m * room), 1, 4 * room))  # Ctrl-C is seen in between
+    entries = min(steps * room, 2**17) + 2 * (p + room)
+    log = _Log(np.empty(steps), np.empty(steps, np.intp), np.empty(entries, np.uint32), np.empty(entries))
+    logs, status = [], _RUNNING
     while status == _RUNNING:
-        found = np.empty(steps)
-        status, knots, used = _advance(
-            design, factor, state, data.y_noise, float(last_mu), float(last_t), found, log, count, scratch
-        )
-        mus.append(found[:knots])
-        entries.append(log[:, :used].copy())
-        count += knots
-    if status == _STUCK:
-        raise ArithmeticError("the lasso path cannot be followed: rounding hides which columns are tied")
-    knot, code, value = np.concatenate(entries, axis=1)
-    is_tie, column = np.divmod(code.astype(np.intp), p)
-    seen = np.zeros(p, bool)
-    seen[column] = True
-    tables = np.zeros((2, count, np.count_nonzero(seen)))
-    tables[is_tie, knot.astype(np.intp), (np.cumsum(seen) - 1)[column]] = value
-    return Knots(np.concatenate(mus), np.flatnonzero(seen), *tables)
+        status, knots, used = _advance(design, factor, watch, progress, log, data.y_noise, last_mu, last_t)
+        logs.append(log.head(knots, used))
+    return logs if status == _DONE else []
+
+
+def _tabulate(logs: list[_Log], p: int) -> Knots:
+    seen = np.zeros(2 * p, bool)
+    for log in logs:
+        seen[log.codes] = True
+    columns, mus = np.flatnonzero(seen[:p] | seen[p:]), np.concatenate([log.mus for log in logs])
+    places = np.tile(np.cumsum(seen[:p] | seen[p:]) - 1, 2)
+    values, ties, first = np.zeros((len(mus), len(columns))), np.zeros((len(mus), len(columns)), np.int8), 0
+    for log in logs:
+        cells = np.repeat((first + np.arange(len(log.mus))) * len(columns), log.counts) + places[log.codes]
+        tie = log.codes >= p
+        values.ravel()[cells[~tie]], ties.ravel()[cells[tie]] = log.values[~tie], log.values[tie]
+        first += len(log.mus)
+    return Knots(mus, columns, values, ties)
 
 
 @kernel
 def _advance(
     design: Design,
     factor: Factor,
-    state: Floats,
+    watch: Watch,
+    progress: _Progress,
+    log: _Log,
     y_noise: float,
     last_mu: float,
     last_t: float,
-    mus: Floats,
-    log: Floats,
-    first: int,
-    scratch: Floats,
 ) -> tuple[int, int, int]:
-    """Take some steps. `log` gets (knot, column, coefficient) and (knot, p + column, sign of a tie)."""
-    p = len(design.weights)
-    a, b, events, work, sines = scratch[0, :p], scratch[1, :p], scratch[2, :p], scratch[3], scratch[4]
-    mu, size, knots, used, status = state[0], int(state[1]), 0, np.int64(0), _RUNNING
-    for _ in range(len(mus)):
-        if status != _RUNNING or used + 2 * (p + size) > log.shape[1]:
+    """Take some steps, and return the status and the numbers of knots and entries in `log`."""
+    mu, stored_size, stalled, projected, travel, stride = progress.numbers
+    p, size, knots, used, status = len(design.weights), int(stored_size), 0, np.int64(0), _RUNNING
+    for step in range(len(log.mus)):
+        if status != _RUNNING or used + 2 * (p + size) > len(log.codes):
             break
         length = math.sqrt(dot(factor.r, factor.r))
-        if length < 0.25 * state[3]:
-            orthogonalise(design.basis, factor.Q, size, factor.r, work)
-            state[3] = length
+        inspected = factor.implicit and step % _INSPECT_EVERY == 0
+        if length < 0.25 * projected or inspected:
+            orthogonalise(design, factor, size, factor.r, factor.end if factor.implicit else factor.work[0])
+            projected = length
+        if stalled > 1000 + 100 * p or (factor.implicit and not is_sound(design, factor, size, inspected)):
+            return _STUCK, 0, 0
+        pace = length  # θ = r/μ + u travels this far for each unit of 1/μ
         if length <= y_noise:
             clear(factor.r)
-        correlate(design, factor.r, factor.u, a, b)
-        for i in range(size):
-            a[factor.active[i]] = b[factor.active[i]] = 0.0
-        tied = _entry_events(design, a, b, length, events)
-        _exit_events(design, factor, size, y_noise, events, work, sines)
+            pace = 0.0
+        if mu < math.inf:  # θ is continuous, but for rounding
+            travel += _move(progress.residual, factor, mu) / mu
+
+        _list_active(design, factor, size, watch, y_noise)
+        count, listed, needed = size, -1.0, stride
         while True:
-            column, event = _next_event(events, mu)
-            place = -1
-            for i in range(size):
-                if factor.active[i] == column:
-                    place = i
-            if event <= last_mu or place >= 0 or prepare_entry(design, factor, size, column, y_noise, work):
+            if needed > listed:
+                first, listed = count, needed
+                count = list_due(design, watch, count, travel + listed, factor.r, factor.u)
+                _entry_events(design, watch, first, count, length)
+            place, event = _next_event(watch, count, mu)
+            event = max(event, last_mu)
+            needed = pace / event * (1 - event / mu) if pace and event < mu else 0.0
+            if needed > listed:
+                continue
+            if event == last_mu or place < size:
                 break
-            a[column] = events[column] = 0.0
-            tied += 1
-        if event <= last_mu:
-            event, status = last_mu, _DONE
-        moved = event < mu
-        mu = event
-        if moved and tied:
-            used = _log_ties(design, factor, size, a, b, length, log, used, first + knots)
-        # A knot is computed on the smaller of its two active sets, where its zero is exact.
-        if status == _RUNNING and place >= 0:
-            leave(factor, size, place, work, sines)
-            size -= 1
-            state[3] = max(state[3], math.sqrt(dot(factor.r, factor.r)))
+            if prepare_entry(design, factor, size, watch.columns[place], y_noise):
+                break
+            watch.a[place], watch.events[place] = 0.0, -1.0
+
+        moved, start, leaving = event < mu, used, place < size
+        mu, travel, stride = event, travel + needed, 0.8 * stride + 0.4 * needed
+        stalled = 0.0 if moved else stalled + 1
+        status = _DONE if mu == last_mu else _RUNNING
+        postpone(design, watch, size, count, mu, travel)
+        _move(progress.residual, factor, mu)
         if moved:
-            used, t = _log_knot(design, factor, size, mu, y_noise, work, log, used, first + knots)
-            mus[knots] = mu
+            used = _log_ties(design, factor, size, watch, count, length, log, used)
+        # A knot is computed on the smaller of its two active sets, where its zero is exact.
+        if status == _RUNNING and leaving:
+            watch.due[factor.active[place]] = -math.inf
+            leave(design, factor, size, place)
+            size -= 1
+            projected = max(projected, math.sqrt(dot(factor.r, factor.r)))
+        if moved:
+            used, t = _log_knot(design, factor, size, mu, y_noise, log, used)
+            log.mus[knots], log.counts[knots] = mu, used - start
             knots += 1
             if t >= last_t:
                 status = _DONE
-        if status == _RUNNING and place < 0:
-            enter(factor, size, column, math.copysign(1.0, a[column]), design.weights[column])
+        if status == _RUNNING and not leaving:
+            column = watch.columns[place]
+            watch.due[column] = math.nan
+            enter(factor, size, math.copysign(1.0, watch.a[place]), design.weights[column], watch.b[place])
             size += 1
-        state[2] = 0.0 if moved else state[2] + 1
-        if state[2] > 1000 + 100 * p:
-            status = _STUCK
-    state[0], state[1] = mu, size
+    for i, number in enumerate((mu, float(size), stalled, projected, travel, stride)):
+        progress.numbers[i] = number
     return status, knots, int(used)
 
 
 @lean
-def _entry_events(design: Design, a: Floats, b: Floats, length: float, events: Floats) -> int:
-    """The μ at which each column would enter, and how many may stay at their bound."""
-    weights, noise, tied = design.weights, design.noise, 0
-    for j in range(len(a)):
-        room = weights[j] - (b[j] if a[j] > 0 else -b[j])
-        event = abs(a[j]) / room if room > 0 else math.inf
-        real = abs(a[j]) > noise[j] * length
-        events[j] = event if real else 0.0
-        tied += (abs(b[j]) >= _TIED * weights[j]) & (abs(a[j]) <= 100 * noise[j] * length)
-    return tied
+def _move(residual: Floats, factor: Factor, mu: float) -> float:
+    """Set `residual` to r + μu, and return how far that moves it."""
+    squares = 0.0
+    for i in range(len(residual)):
+        new = factor.r[i] + mu * factor.u[i]
+        squares += (new - residual[i]) ** 2
+        residual[i] = new
+    return math.sqrt(squares)
 
 
 @lean
-def _exit_events(
-    design: Design, factor: Factor, size: int, y_noise: float, events: Floats, end: Floats, slope: Floats
-) -> None:
-    copy(factor.q[:size], end)
-    copy(factor.z[:size], slope)
-    solve_upper(factor.R, size, end)
-    solve_upper(factor.R, size, slope)
+def _list_active(design: Design, factor: Factor, size: int, watch: Watch, y_noise: float) -> None:
+    """Start the list with the active columns, and the μ at which each would leave."""
     for i in range(size):
-        j, sign = factor.active[i], factor.signs[i]
-        if sign * end[i] * design.lengths[j] < -y_noise:
-            events[j] = end[i] / slope[i] if sign * slope[i] < 0 else math.inf
+        j, sign, end, slope = factor.active[i], factor.signs[i], factor.end[i], factor.slope[i]
+        watch.columns[i], watch.events[i] = j, 0.0
+        if sign * end * design.lengths[j] < -y_noise:
+            watch.events[i] = end / slope if sign * slope < 0 else math.inf
 
 
 @lean
-def _next_event(events: Floats, mu: float) -> tuple[int, float]:
-    column, best = -1, 0.0
-    for j in range(len(events)):
-        if events[j] > best:
-            column, best = j, events[j]
-            if best >= _SAME * mu:
-                return column, mu
-    return column, best
+def _entry_events(design: Design, watch: Watch, first: int, count: int, length: float) -> None:
+    for place in range(first, count):
+        j, a, b = watch.columns[place], watch.a[place], watch.b[place]
+        room = design.weights[j] - math.copysign(1.0, a) * b
+        event = abs(a) / room if room > 0 else math.inf
+        watch.events[place] = event if abs(a) > design.noise[j] * length else 0.0
+
+
+@lean
+def _next_event(watch: Watch, count: int, mu: float) -> tuple[int, float]:
+    """Its place in the list, and its μ, which is 0 if there is none."""
+    best, latest = 0, 0.0
+    for place in range(count):
+        event = mu if watch.events[place] >= _SAME * mu else watch.events[place]
+        if event > latest or (event == latest > 0 and watch.columns[place] < watch.columns[best]):
+            best, latest = place, event
+    return best, latest
 
 
 @lean
 def _log_knot(
-    design: Design,
-    factor: Factor,
-    size: int,
-    mu: float,
-    y_noise: float,
-    coef: Floats,
-    log: Floats,
-    used: int,
-    knot: int,
+    design: Design, factor: Factor, size: int, mu: float, y_noise: float, log: _Log, used: int
 ) -> tuple[int, float]:
-    copy(factor.q[:size], coef)
-    add(-mu, factor.z[:size], coef)
-    solve_upper(factor.R, size, coef)
-    t = 0.0
+    coef, t = factor.work[0], 0.0
+    find_coefficients(design, factor, size, mu, coef)
     for i in range(size):
         j = factor.active[i]
         if factor.signs[i] * coef[i] * design.lengths[j] > y_noise:
-            log[0, used], log[1, used], log[2, used] = knot, j, coef[i]
+            log.codes[used], log.values[used] = j, coef[i]
             used += 1
             t += design.weights[j] * abs(coef[i])
     return used, t
@@ -211,23 +245,15 @@ def _log_knot(
 
 @lean
 def _log_ties(
-    design: Design,
-    factor: Factor,
-    size: int,
-    a: Floats,
-    b: Floats,
-    length: float,
-    log: Floats,
-    used: int,
-    knot: int,
+    design: Design, factor: Factor, size: int, watch: Watch, count: int, length: float, log: _Log, used: int
 ) -> int:
-    p, start = len(a), used
-    for j in range(p):
-        noise = design.noise[j]
-        if abs(b[j]) >= _TIED * design.weights[j] and noise < math.inf and abs(a[j]) <= 100 * noise * length:
-            log[0, used], log[1, used], log[2, used] = knot, p + j, math.copysign(1.0, b[j])
+    p, start = len(design.weights), used
+    for place in range(size, count):
+        j, a, b = watch.columns[place], watch.a[place], watch.b[place]
+        if abs(b) >= _TIED * design.weights[j] and abs(a) <= 100 * design.noise[j] * length:
+            log.codes[used], log.values[used] = p + j, math.copysign(1.0, b)
             used += 1
     for i in range(size if used > start else 0):
-        log[0, used], log[1, used], log[2, used] = knot, p + factor.active[i], factor.signs[i]
+        log.codes[used], log.values[used] = p + factor.active[i], factor.signs[i]
         used += 1
     return used

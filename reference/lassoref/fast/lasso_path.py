@@ -1,5 +1,6 @@
 """The exact lasso path, as users and cross-validation read it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -128,8 +129,11 @@ def path(
     )
 
 
-def trace(problem: Problem, rows: Indices | None = None) -> Path:
-    """The path of a `Lasso` or `LassoBall`'s data, whatever its lam or t, fitted to `rows` alone if given."""
+def trace(problem: Problem, rows: Indices | None = None, *, lam: float = 0.0, t: float = math.inf) -> Path:
+    """The path of a `Lasso` or `LassoBall`'s data, whatever its lam or t, fitted to `rows` alone if given.
+
+    It ends early at `lam`, or at the first knot that reaches `t`, and must then not be read beyond there.
+    """
     problem = problem.as_float64()
     X, y, s = problem.X, problem.y, problem.row_weights
     if rows is not None:
@@ -139,17 +143,20 @@ def trace(problem: Problem, rows: Indices | None = None) -> Path:
     penalty = problem.norm.weights
     data = Reduction(X, y, s, problem.fit_intercept, np.flatnonzero(penalty == 0))
     weights = data.scale_weights(penalty)
-    knots = follow(data, weights)
+    knots = follow(data, weights, lam / 2 * data.y_unit, t * data.y_unit)
     mus, values = least_norm(data, weights, knots)
-    penalised, free, intercepts = data.restore(knots.columns, values)
-    lams, ts = 2 * mus / data.y_unit, np.abs(penalised) @ penalty[knots.columns]
-    support, coefs = np.append(knots.columns, data.free), np.hstack([penalised, free])
-    if not (np.isfinite(coefs).all() and np.isfinite(lams + ts + intercepts).all()):
+    support = knots.columns
+    coefs, free, intercepts = data.restore(support, values)
+    del knots, values  # each table is as large as the answer
+    lams, ts = 2 * mus / data.y_unit, np.maximum.accumulate(np.abs(coefs) @ penalty[support])
+    if not (np.isfinite(free).all() and np.isfinite(lams + ts + intercepts).all()):
         raise ValueError("the path leaves the range of float64: rescale X or y")
-    order = np.argsort(support)
-    order = order[coefs[:, order].any(axis=0)]
-    ts = np.maximum.accumulate(ts)
-    return Path(lams, ts, intercepts, support[order], coefs[:, order], X.shape[1], problem.feature_names)
+    if len(data.free):
+        places = np.searchsorted(support, data.free)
+        support, coefs = np.insert(support, places, data.free), np.insert(coefs, places, free, axis=1)
+    if not (used := coefs.any(axis=0)).all():
+        support, coefs = support[used], coefs[:, used]
+    return Path(lams, ts, intercepts, support, coefs, X.shape[1], problem.feature_names)
 
 
 def _between(grid: Floats, value: float) -> tuple[list[int], Floats]:

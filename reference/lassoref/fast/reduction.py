@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
@@ -65,7 +65,7 @@ class Table:
         return sparse.hstack([table, sparse.csc_array(extra)], format="csc")
 
     def _rows(self, rows: slice) -> Floats:
-        block = np.empty((len(self._y[rows]), len(self.units)))
+        block = np.empty((len(self._y[rows]), len(self.units)), order="F")
         block[:, :-2], block[:, -2], block[:, -1] = self._X[rows], self._intercept, self._y[rows]
         block *= self.units
         if self._intercept:
@@ -88,7 +88,7 @@ class Table:
         triangle: Matrix = np.empty((0, width))
         for chunk in self._chunks():
             triangle = np.linalg.qr(np.vstack([triangle, chunk]), mode="r")
-        return np.ascontiguousarray(triangle)
+        return np.asfortranarray(triangle)
 
     def _cholesky(self) -> Floats | None:
         """Several times quicker than QR, and as good where the columns are far from dependent."""
@@ -99,7 +99,7 @@ class Table:
         gram = gram / safe / safe[:, None]
         np.fill_diagonal(gram, 1.0)
         R, failed = lapack.dpotrf(gram)
-        return None if failed or lapack.dtrcon(R)[0] < 2e-4 else np.ascontiguousarray(R * lengths)
+        return None if failed or lapack.dtrcon(R)[0] < 2e-4 else R * lengths
 
 
 class Reduction:
@@ -146,8 +146,8 @@ class Reduction:
 
     def _project_out(self, rows: Floats) -> Floats:
         coordinates = rows @ self.matrix
-        if not sparse.issparse(self.matrix):
-            self.matrix -= rows.T * coordinates if len(rows) == 1 else rows.T @ coordinates
+        if len(rows) and not sparse.issparse(self.matrix):
+            self.matrix = blas.dgemm(-1.0, rows.T, coordinates, 1.0, self.matrix, overwrite_c=True)
         self.basis = np.vstack([self.basis, rows])
         return coordinates
 
@@ -170,7 +170,8 @@ def split_by_rank(block: Floats, noise: Floats, *, null: bool = True) -> tuple[F
 
     A combination of columns that is no longer than their `noise` counts as zero.
     """
-    scale = 1 / np.where(noise > 0, noise, 1.0)
+    # A column of zeros is scaled like the others, or the basis of the null space would be nearly dependent.
+    scale = 1 / np.where(noise > 0, noise, noise.max(initial=0.0) or 1.0)
     if block.shape[0] >= block.shape[1] > 30:  # QR is several times quicker, where the rank is plainly full
         Q, R = np.linalg.qr(block * scale)
         inverse, singular = lapack.dtrtri(R)

@@ -14,6 +14,7 @@ from lassoref.fast.reduction import Reduction, split_by_rank
 from lassoref.problems.inputs import Floats, Indices
 
 _SLACK = 1e-13  # the bounds x ≥ 0 are relaxed by about this share, so that they never meet degenerately
+_SLIVER = 1e-9  # the most that μ and the coefficients change on a sliver, as a share
 _SHORTEST = 1e-10  # share of a segment below which a piece is not looked for
 
 
@@ -33,7 +34,7 @@ def least_norm(data: Reduction, weights: Floats, knots: Knots) -> tuple[Floats, 
     if (shared := _share_among_copies(data, weights, knots, block)) is not None:
         return knots.mus, shared
     mus, rows = [knots.mus[0]], [knots.values[0]]
-    for k in range(1, len(knots.mus)):
+    for k in _segments(knots, data.lengths[knots.columns]):
         tied = np.flatnonzero(knots.ties[k])
         columns = knots.columns[tied]
         scale = knots.ties[k, tied] / data.lengths[columns]  # from x to the reduced coefficients
@@ -47,7 +48,27 @@ def least_norm(data: Reduction, weights: Floats, knots: Knots) -> tuple[Floats, 
             mus.append((1 - share) * knots.mus[k - 1] + share * knots.mus[k])
             rows.append(np.zeros(len(knots.columns)))
             rows[-1][tied] = x * scale
-    return np.array(mus), np.array(rows)
+    return np.append(mus[:-1], knots.mus[-1]), np.array(rows)
+
+
+def _segments(knots: Knots, lengths: Floats) -> list[int]:
+    """The last knot of each segment, but for the slivers that rounding makes among ties.
+
+    It can part simultaneous events, or set one just short of μ = 0. The ties seen in between are not the true
+    ones, so the sliver's end would be a minimiser but not the least, and would spoil the next segment too.
+    """
+    kept: list[int] = []
+    for k in range(len(knots.mus) - 1, 0, -1):
+        start, end = knots.values[k - 1 : k + 1] * lengths
+        change, size = np.abs(end - start).max(), np.abs(end).max()
+        if kept:
+            sliver = knots.mus[k] > (1 - _SLIVER) * knots.mus[k - 1] and change <= _SLIVER * size
+            sliver = sliver and knots.ties[kept[-1]].any()
+        else:
+            sliver = knots.mus[-1] == 0 and change < _SLACK * size
+        if not sliver:
+            kept.append(k)
+    return kept[::-1]
 
 
 def _share_among_copies(data: Reduction, weights: Floats, knots: Knots, block: Floats) -> Floats | None:

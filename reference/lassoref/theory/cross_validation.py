@@ -81,13 +81,16 @@ class _Axis:
 def _exact(sets: TrainingSets, n_jobs: int | None) -> CrossValidation:
     """Each fold's fit is piecewise linear in t and in lam, so the risk is piecewise quadratic."""
     problem, folds, axis = sets.problem, sets.folds, _Axis.of(sets.problem)
+    # First, because it refuses data that are too large.
+    t_max = geometry_of(sets.whole).t_max if isinstance(problem, Ball) else None
     curves = sets.map(partial(_fold_curve, problem, folds, axis), n_jobs)
-    summed, path = total(curves), trace(sets.whole)
-    if isinstance(problem, Ball):
-        summed = summed.up_to(geometry_of(sets.whole).t_max)
-        method = f"This is the exact minimiser on [0, t_max = {summed.knots[-1]:.8g}]"
+    summed = total(curves)
+    if t_max is not None:
+        summed = summed.up_to(t_max)
+        method = f"This is the exact minimiser on [0, t_max = {t_max:.8g}]"
     else:  # where every fold's fit is zero, the refit should be zero too
-        summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], -path.lams[0])))
+        lam_max = trace(sets.whole, t=0.0).lams[0]
+        summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], -lam_max)))
         method = "This is the exact minimiser over all lam ≥ 0"
     method += f", where the risk has {len(summed.knots)} knots."
     best = summed.first_minimiser(_TIE * summed.lowest()[1].min() + _FLOOR * len(folds))
@@ -97,8 +100,9 @@ def _exact(sets: TrainingSets, n_jobs: int | None) -> CrossValidation:
     listed = np.union1d(summed.knots, [best, simplest])
     curve = listed, summed(listed) / len(folds)
     # The refit breaks ties between minimisers as the folds' fits did.
-    point = path.at(**axis.tuning(best))
-    fit = with_answer(fast.solve(problem.replace(**axis.tuning(best)), start=point), point.coef)
+    tuning = axis.tuning(best)
+    point = trace(sets.whole, None, **tuning).at(**tuning)
+    fit = with_answer(fast.solve(problem.replace(**tuning), start=point), point.coef)
     return _result(fit, folds, axis, simplest, curve, partial(_exact_errors, axis, curves), method)
 
 
