@@ -7,6 +7,7 @@ import scipy.linalg
 import scipy.sparse
 
 from lassoref.problems import Problem
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Matrix, is_sparse
 
 BLOCK_ENTRIES = 2**21
@@ -28,7 +29,7 @@ class Design:
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
         self.weight_unit = float(weights.max())
         weights = weights / self.weight_unit
-        root = np.sqrt(weights)
+        self.root = root = np.sqrt(weights)
         self.noise = np.finfo(float).eps * max(*X.shape, 16)  # of a column, relative to its `sizes` entry
 
         X = scipy.sparse.csc_array(X) if is_sparse(X) else X
@@ -58,6 +59,10 @@ class Design:
         y = self.project(y)
         self.y_unit = power_of_two(y_size)
         self.b = y / self.y_unit * (scipy.linalg.norm(y) > 4 * np.finfo(float).eps * y_size)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.shape[1] > self.shape[0]
 
     def scaled(self, X: Matrix) -> Matrix:
         """The columns of X that A keeps, in A's units."""
@@ -96,10 +101,6 @@ def best_intercept(problem: Problem, coef: Floats) -> float:
     residual = problem.residual(coef)
     first = np.average(residual, weights=problem.row_weights)
     return float(first + np.average(residual - first, weights=problem.row_weights))
-
-
-def dense(matrix: Matrix) -> Floats:
-    return matrix.toarray() if is_sparse(matrix) else matrix
 
 
 def parts(length: int, other_side: int, at_least: int | None = None) -> list[slice]:

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices
-from lassoref.theory.design import dense, parts
+from lassoref.theory.design import parts
 from lassoref.theory.risk import Population
 
 NOISE = 0.5  # the standard deviation of ε, which is normal

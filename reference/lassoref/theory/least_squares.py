@@ -13,10 +13,12 @@ import scipy.linalg
 from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator
 
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices, is_sparse
-from lassoref.theory.design import BLOCK_ENTRIES, Design, dense
+from lassoref.theory.design import BLOCK_ENTRIES, Design
 
 _GRAM_CONDITION = 1e9  # each step of refinement then gains about seven digits
+_SPECTRUM_CONDITION = 1e7  # the least eigenvalue then keeps about nine digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,31 @@ def triangle(blocks: Iterable[Floats]) -> Floats:
     for block in blocks:
         r = np.linalg.qr(block if r is None else np.vstack([r, block]), mode="r")
     return r
+
+
+def gram_spectrum(design: Design) -> tuple[Floats, Floats] | None:
+    """The nonzero eigenvalues and their vectors, of AAᵀ if A is wide and otherwise of AᵀA.
+
+    It is many times faster than `row_space`, but gives None unless each is plainly zero or far from it.
+    """
+    matrix, removed = design.matrix, design.removed
+    if not matrix.size:
+        return None
+    if design.is_wide:
+        gram = design.project(design.project(dense(matrix @ matrix.T)).T)
+    else:
+        gram = dense(matrix.T @ matrix) - removed.T @ removed
+    values, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, driver="evd")
+    size, rounding = values[-1] + np.sum(removed**2), design.noise * np.linalg.norm(design.sizes)
+    nullity = np.count_nonzero(values < max(size / _SPECTRUM_CONDITION, (100 * rounding) ** 2))
+    for null in vectors.T[:nullity]:  # A itself tells zero from small, which its square cannot
+        if design.is_wide:
+            left_over = np.abs(design.transpose_times(null) / design.sizes).max()
+        else:
+            left_over = np.linalg.norm(design.times(null)) / design.sizes.min()
+        if left_over > design.noise:
+            return None
+    return values[nullity:], vectors[:, nullity:]
 
 
 def _by_cholesky(design: Design) -> tuple[Floats, int] | None:

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from lassoref.problems import Problem
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices, is_sparse
-from lassoref.theory.design import dense
 from lassoref.theory.folds import Folds
 from lassoref.theory.parallel import parallel_map
 
