@@ -4,6 +4,8 @@ import json
 import os
 import secrets
 import shutil
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +13,24 @@ PathLike = str | os.PathLike[str]
 MAX_JSON_BYTES = 2**31
 
 
-def write_atomically(file: PathLike, content: str | bytes) -> None:
-    """Replace `file` by `content` in one step, or raise and leave it as it was."""
-    data, path = content.encode() if isinstance(content, str) else content, Path(file)
+def write_atomically(file: PathLike, content: str | bytes | Iterable[str]) -> None:
+    """Replace `file` by `content`, whole or in pieces, in one step, or raise and leave it as it was."""
+    pieces = [content] if isinstance(content, str | bytes) else content
+    data, path = (piece.encode() if isinstance(piece, str) else piece for piece in pieces), Path(file)
     try:
         if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-            path.write_bytes(data)
+            path.write_bytes(b"".join(data))
         else:
             _replace(path.resolve(), data)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(file)) from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: Iterable[bytes]) -> None:
     draft = target.with_name(f".lassoref-{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as stream:
-            stream.write(data)
+            stream.writelines(data)
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():
@@ -52,7 +55,9 @@ def parse_json(content: str | bytes, source: str) -> Any:
     try:
         return json.loads(content, object_pairs_hook=_without_repeats)
     except RecursionError:
-        raise ValueError(f"{source} nests lists or objects too deeply") from None
+        raise ValueError(
+            f"{source} nests lists or objects too deeply, for a recursion limit of {sys.getrecursionlimit()}"
+        ) from None
     except ValueError as error:
         raise ValueError(f"{source} is not valid JSON: {error}") from None
 

@@ -17,6 +17,7 @@ from scipy import sparse
 import lassoref as lr
 from lassoref import files
 from lassoref.certificates.proving import digest
+from lassoref.problems import records
 from lassoref.problems.records import from_record
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*.json"))
@@ -126,6 +127,29 @@ def test_saving_refuses_a_file_that_could_not_be_read(tmp_path, monkeypatch):
         lr.solve(PROBLEMS[2]).save(tmp_path / "truth.json")
 
 
+def test_a_file_that_outgrows_the_limit_leaves_the_old_one(tmp_path, monkeypatch):
+    truth, file = lr.solve(PROBLEMS[2]), tmp_path / "truth.json"
+    truth.save(file)
+    monkeypatch.setattr("lassoref.certificates.storage.MAX_JSON_BYTES", file.stat().st_size - 1)
+    file.write_text("old")
+    with pytest.raises(ValueError, match="would take at least"):
+        truth.save(file)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("problem", [*PROBLEMS, lr.Lasso(sparse.csc_array((2, 2)), [1, 2], lam=1)])
+@pytest.mark.parametrize("at_once", [1, 7, 100])
+def test_the_pieces_of_a_problem_s_text_join_up(problem, at_once, monkeypatch):
+    monkeypatch.setattr(records, "_NUMBERS_AT_ONCE", at_once)
+    assert "".join(records.record_text(problem)) == json.dumps(records.to_record(problem))
+
+
+def test_the_size_of_large_data_is_estimated_from_a_sample():
+    large = np.random.default_rng(0).normal(size=(400, 400)) * (np.arange(400) % 2)
+    estimate = records.estimated_bytes(lr.Lasso(large, np.ones(400), lam=1))
+    assert estimate == pytest.approx(len(json.dumps(large.tolist())), rel=0.01)
+
+
 def test_a_solution_is_read_only_and_prints_a_ball_s_multiplier():
     truth = lr.solve(lr.LassoBall([[1]], [3], t=1), start=[1])
     assert not truth.coef.flags.writeable
@@ -158,7 +182,7 @@ def test_a_failed_save_keeps_the_old_file(failure, tmp_path, monkeypatch):
     ("text", "message"),
     [
         ("", "not valid JSON"),
-        ("[" * 100_000, "too deeply"),
+        ("[" * 100_000, "too deeply, for a recursion limit of"),
         ('{"a": 1, "a": 2}', "appears twice"),
         ("1" * 100_000, "not valid JSON"),
         ("[]", "not a lassoref certificate"),

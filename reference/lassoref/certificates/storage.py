@@ -1,6 +1,8 @@
 """Certificate files. docs/file-formats.md describes them."""
 
 import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from lassoref.certificates.errors import InvalidCertificate, NotProved
@@ -8,28 +10,33 @@ from lassoref.certificates.moments import ExactData
 from lassoref.certificates.proving import digest, prove, sealed
 from lassoref.certificates.solution import Solution
 from lassoref.files import MAX_JSON_BYTES, PathLike, read_json, write_atomically
-from lassoref.problems.records import from_record, to_record
+from lassoref.problems.records import estimated_bytes, from_record, record_text
 
 FORMAT = "lassoref-certificate"
 VERSION = 1
 
 
 def save(solution: Solution, file: PathLike) -> None:
+    if (size := estimated_bytes(solution.problem)) > MAX_JSON_BYTES:
+        raise _too_long(f"about {size:,}")
     if digest(solution.problem) != solution.certificate.digest:
         raise ValueError("the problem's data have changed since it was solved; solve it again before saving")
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        **_claims(solution),
-        "problem": to_record(solution.problem),
-    }
-    lines = (f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
-    text = "{\n" + ",\n".join(lines) + "\n}\n"
-    if len(text) > MAX_JSON_BYTES:
-        raise ValueError(
-            f"the certificate would take {len(text):,} bytes, and the limit is {MAX_JSON_BYTES:,}"
-        )
-    write_atomically(file, text)
+    head = {"format": FORMAT, "version": VERSION, **_claims(solution)}
+    lines = (f' "{key}": {json.dumps(value, allow_nan=False)},\n' for key, value in head.items())
+    pieces = chain(["{\n", *lines, ' "problem": '], record_text(solution.problem), ["\n}\n"])
+    write_atomically(file, _within_limit(pieces))
+
+
+def _within_limit(pieces: Iterable[str]) -> Iterator[str]:
+    size = 0
+    for piece in pieces:
+        if (size := size + len(piece)) > MAX_JSON_BYTES:
+            raise _too_long(f"at least {size:,}")
+        yield piece
+
+
+def _too_long(size: str) -> ValueError:
+    return ValueError(f"the certificate would take {size} bytes, and the limit is {MAX_JSON_BYTES:,}")
 
 
 def verify(file: PathLike) -> Solution:
@@ -47,7 +54,7 @@ def verify(file: PathLike) -> Solution:
             f"{file} has format version {version!r:.80}, and this lassoref reads version {VERSION}"
         )
     try:
-        problem = from_record(document.get("problem"))
+        problem = from_record(document.pop("problem", None))  # its lists are freed before the proof
     except (TypeError, ValueError) as error:
         raise InvalidCertificate(f"{file} does not hold a valid problem: {error}") from None
 
