@@ -84,7 +84,7 @@ def test_products_are_exact_when_the_weights_fill_many_places():
 
 @pytest.mark.parametrize("rows", [2**power - 1 for power in range(9, 15)])
 def test_digits_leave_room_for_every_place_of_the_weights(rows):
-    bits = products._digit_length(rows, np.array([1e300, 0, 1e-300]))
+    bits = products.digit_length(rows, np.array([1e300, 0, 1e-300]))
     assert rows * (2000 // bits) * 2 ** (3 * bits) <= 2**53
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import lassoref as lr
-from lassoref.certificates import linear, products
+from lassoref.certificates import linear, md_proof, products
 from lassoref.certificates.arithmetic import exacts
 from lassoref.certificates.errors import NotProved
 from lassoref.certificates.moments import ExactData
@@ -66,5 +66,29 @@ def test_a_small_md_lasso_file_cannot_ask_for_a_huge_matrix_of_balls():
     problem = lr.MDLasso(sparse.eye(200_000, 60), np.zeros(200_000), lam=1, c=1)
     zeros = ["0x0p0"] * 60
     witness = {"bits": 192, "columns": list(range(60)), "signs": [1] * 60, "centre": zeros, "radii": zeros}
-    with pytest.raises(NotProved, match="past the limit"):
+    with pytest.raises(lr.Undecided, match="200000×60 entries, and the limit is 10,000,000"):
         prove(ExactData(problem), witness)
+
+
+def test_an_md_lasso_past_a_limit_is_undecided_at_the_first_precision(monkeypatch):
+    problem = lr.MDLasso(np.eye(4), [1, 2, 3, 4], lam=1e-3, c=100)
+    monkeypatch.setattr(md_proof, "_MAX_WORK", 4 * 4**2 * 192 - 1)
+    with pytest.raises(lr.Undecided, match="192 bits, and the limit is 12,287"):
+        lr.solve(problem)
+    verdict = lr.check(problem, np.ones(4))
+    assert verdict.status == "undecided" and "the limit is 12,287" in verdict.reason
+
+
+def test_a_tie_among_too_many_md_lasso_columns_is_not_tried_in_more_bits(monkeypatch):
+    monkeypatch.setattr(linear, "MAX_EXACT", 3)
+    with pytest.raises(lr.Undecided, match=r"^the proof needs an exact solve in 4 unknowns.* limit is 3$"):
+        lr.solve(lr.MDLasso(np.eye(4)[:, [0, 1, 2, 3, 0]], [1, 2, 3, 4], lam=1e-3, c=100))
+
+
+def test_a_long_number_in_a_group_witness_names_its_limit():
+    data = ExactData(lr.GroupLasso([[1.0]], [1.0], lam=1, groups=[0]))
+    for text in ("1" * 20_001, "1/" + "1" * 20_001):
+        with pytest.raises(NotProved, match="limit of 20,000 digits"):
+            prove(data, {"support": [0], "values": [text]})
+    with pytest.raises(NotProved, match="not stationary"):
+        prove(data, {"support": [0], "values": ["-" + "1" * 20_000]})

@@ -152,7 +152,7 @@ def test_the_wrong_minimum_cannot_be_passed_off_as_global():
     wrong, right = lr.solve(problem, start=[0.0]), lr.solve(problem).certificate.witness
     level = problem.above_floor(wrong.coef) / problem.c * (1 - 5e-7)
     forged = wrong.certificate.witness | {"level": level, "lower": wrong.objective - 1}
-    for nodes in (0, md_global.search(problem, level, None).nodes, 10**30):
+    for nodes in (0, md_global.search(problem, level, None).nodes, md_global.most_nodes(problem)):
         with pytest.raises(NotProved, match="branch and bound"):
             prove_md(problem, forged | {"nodes": nodes})
     with pytest.raises(NotProved, match="not within 1e-6"):
@@ -167,5 +167,7 @@ def test_no_search_outruns_the_limit(monkeypatch):
     monkeypatch.setattr(md_global, "MAX_WORK", 10 * md_global.node_cost(problem))
     assert md_global.search(problem, witness["level"], 10**30).nodes == 10
     assert lr.solve(problem).certificate.kind == "local"
+    with pytest.raises(lr.Undecided, match=r"the limit is 10$"):
+        prove_md(problem, witness)
     with pytest.raises(lr.Undecided, match="cut off after 10 boxes"):
         lr.solve(problem, scope="global")

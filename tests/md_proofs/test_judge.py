@@ -131,7 +131,7 @@ def test_measuring_an_answer_with_no_zeros_does_not_densify_sparse_data():
     )
     problem = lr.MDLasso(X, y, lam=1.0, c=10.0, fit_intercept=True, sample_weight=np.arange(300) % 3)
     tracemalloc.start()
-    rule = _Rule(Scaled(problem), Verdict(problem, "undecided", 1e-6, ""), np.append(coef, 2.0))
+    rule = _Rule(Scaled(problem), Verdict(problem, "undecided", 1e-6, "", coef=coef, intercept=2.0))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert rule.verdict.objective == pytest.approx(problem.objective(coef, 2.0), rel=1e-12)

@@ -169,7 +169,9 @@ def test_a_search_outside_its_assumptions_is_refused(change, level):
 
 
 def rule_at(coef, rtol):
-    return _Rule(Scaled(ONE_ROW), Verdict(ONE_ROW, "undecided", rtol, ""), np.array([coef, 0.0]))
+    return _Rule(
+        Scaled(ONE_ROW), Verdict(ONE_ROW, "undecided", rtol, "", coef=np.array([coef]), intercept=0.0)
+    )
 
 
 @pytest.mark.parametrize(

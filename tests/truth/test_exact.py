@@ -1,6 +1,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from unittest.mock import Mock
 
 import cvxpy as cp
 import flint
@@ -13,6 +14,7 @@ from sklearn.datasets import load_diabetes
 
 import lassoref as lr
 from lassoref.certificates import linear, moments, ridge
+from lassoref.certificates.errors import TooCoarse
 from tests.truth.hard_problems import DESIGNS, build, hard_problems
 from tests.truth.oracle import Oracle
 
@@ -57,10 +59,14 @@ def test_the_comparison_notices_one_ulp():
 def test_balls_and_rationals_give_the_same_bits(kind, family, shape, monkeypatch):
     for seed in range(2):
         problem = build(kind, [seed, DESIGNS.index(family)], family, *shape)
-        monkeypatch.setattr(linear, "_EXACT_IS_QUICKER", 0)
-        in_balls = lr.solve(problem)
-        monkeypatch.setattr(linear, "_EXACT_IS_QUICKER", 10**6)
-        assert bits(lr.solve(problem, start=in_balls)) == bits(in_balls)
+        with monkeypatch.context() as patch:
+            patch.setattr(linear, "_EXACT_IS_QUICKER", 0)
+            in_balls = lr.solve(problem)
+            if kind is lr.Ridge:
+                patch.setattr(ridge.RowSystem, "prove_by_products", Mock(side_effect=TooCoarse("")))
+                assert bits(lr.solve(problem)) == bits(in_balls)
+            patch.setattr(linear, "_EXACT_IS_QUICKER", 10**6)
+            assert bits(lr.solve(problem, start=in_balls)) == bits(in_balls)
 
 
 @settings(max_examples=150)

@@ -20,6 +20,7 @@ Numbers = NDArray[Any]
 Interval = tuple[fmpq, fmpq]
 
 TWO = fmpq(2)
+TINY = 2.0**-1022  # more than any one operation loses to underflow
 _ROOT_BITS = 128
 _precision_lock = threading.RLock()
 
@@ -49,6 +50,10 @@ def exacts(values: NDArray[Any]) -> Numbers:
 
 def balls(values: NDArray[Any]) -> Numbers:
     return objects(map(arb, values.ravel().tolist())).reshape(values.shape)
+
+
+def powers_of_two(exponents: NDArray[Any]) -> Numbers:
+    return objects(arb((1, exponent)) for exponent in exponents.tolist())
 
 
 def ends(value: Number) -> tuple[fmpq, fmpq]:

@@ -35,7 +35,8 @@ from lassoref.problems import Ball, Problem
 RTOL = 1e-12
 LEAST_SQUARES: Witness = {"least_squares": True}
 _STATIONARY = TWO**-50  # a few ulps, and more than a default weight's float differs from √|g|
-_FRACTION = re.compile(r"-?[0-9]{1,20000}(/[1-9][0-9]{0,20000})?")
+MAX_DIGITS = 20_000
+_FRACTION = re.compile(r"-?[0-9]+(/[1-9][0-9]*)?")
 
 
 def prove_groups(data: ExactData, witness: Witness) -> Solution:
@@ -119,4 +120,9 @@ def _least_squares(problem: Problem) -> Solution:
 
 def _is_dyadic(text: Any) -> bool:
     """Other denominators could multiply up to numbers of any size."""
-    return isinstance(text, str) and bool(_FRACTION.fullmatch(text)) and (q := fmpq(text).q) & (q - 1) == 0
+    if not isinstance(text, str) or not _FRACTION.fullmatch(text):
+        return False
+    if max(map(len, text.lstrip("-").split("/"))) > MAX_DIGITS:
+        raise NotProved(f"a number in the witness is longer than the limit of {MAX_DIGITS:,} digits")
+    denominator = fmpq(text).q
+    return bool(denominator & (denominator - 1) == 0)

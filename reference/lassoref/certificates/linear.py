@@ -1,12 +1,13 @@
 """Linear systems, solved exactly or enclosed in balls."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq_mat, fmpz_mat, nmod_mat
 
-from lassoref.certificates.arithmetic import Numbers, balls, objects, precision
+from lassoref.certificates.arithmetic import TINY, Numbers, balls, objects, powers_of_two, precision
 from lassoref.certificates.errors import NotProved, TooCoarse, Undecided
 from lassoref.problems.inputs import Floats
 
@@ -30,6 +31,10 @@ def dot(A: Numbers, x: Numbers) -> Numbers:
     kind = arb_mat if any(isinstance(value, arb) for value in x.flat) else fmpq_mat
     product = to_array(to_matrix(A, kind) * to_matrix(x[:, None] if x.ndim == 1 else x, kind))
     return product[:, 0] if x.ndim == 1 else product
+
+
+def ball_times(matrix: arb_mat, vector: Numbers) -> Numbers:
+    return objects((matrix * arb_mat(len(vector), 1, vector.tolist())).entries())
 
 
 def independent_columns(A: Numbers) -> list[int]:
@@ -63,15 +68,19 @@ def _affordable(A: Numbers) -> fmpz_mat:
     return whole
 
 
+def require_solvable(unknowns: int) -> None:
+    if unknowns > MAX_EXACT:
+        raise Undecided(
+            f"the proof needs an exact solve in {unknowns} unknowns (the data have ties or nearly "
+            f"dependent columns), and the limit is {MAX_EXACT}"
+        )
+
+
 class ExactSystem:
     """A symmetric rational matrix A. `solve(b)` is the least-norm x with Ax = b."""
 
     def __init__(self, A: Numbers) -> None:
-        if len(A) > MAX_EXACT:
-            raise Undecided(
-                f"the proof needs an exact solve in {len(A)} unknowns (the data have ties or nearly "
-                f"dependent columns), and the limit is {MAX_EXACT}"
-            )
+        require_solvable(len(A))
         self.A = A
         self.basis = independent_columns(A)
         self.nonsingular = len(self.basis) == len(A)
@@ -88,6 +97,22 @@ class ExactSystem:
         return x
 
 
+class Enclosure(NamedTuple):
+    """A matrix A within `radius` of `middle`, give or take an ulp, and balls that hold A·x."""
+
+    middle: Floats
+    radius: Floats
+    times: Callable[[Numbers], Numbers]
+
+    @classmethod
+    def of(cls, A: Numbers) -> "Enclosure":
+        matrix = to_matrix(A, arb_mat)
+        entries = matrix.entries()
+        middle = np.array([float(entry) for entry in entries]).reshape(A.shape)
+        radius = np.array([float(entry.rad()) for entry in entries]).reshape(A.shape)
+        return cls(middle, radius, partial(ball_times, matrix))
+
+
 class BallSystem:
     """A symmetric matrix A, proved nonsingular. `solve(b)` is balls that hold A⁻¹b.
 
@@ -97,11 +122,9 @@ class BallSystem:
 
     nonsingular = True
 
-    def __init__(self, A: Numbers) -> None:
-        self.A = to_matrix(A, arb_mat)
-        entries = self.A.entries()
-        middle = np.array([float(entry) for entry in entries]).reshape(A.shape)
-        radius = np.array([float(entry.rad()) for entry in entries]).reshape(A.shape)
+    def __init__(self, A: Numbers | Enclosure) -> None:
+        middle, radius, self.times = A if isinstance(A, Enclosure) else Enclosure.of(A)
+        size = len(middle)
         with np.errstate(all="ignore"):
             exponents = _equilibration(middle)
             shifts = np.add.outer(exponents, exponents)
@@ -111,24 +134,20 @@ class BallSystem:
             except np.linalg.LinAlgError:
                 raise TooCoarse("the system is singular in floats") from None
             # What separates `scaled` from DAD, and the rounding in its product with the inverse.
-            doubt = (
-                (len(A) + 4) * 2.0**-52 * np.abs(scaled) + np.ldexp(radius + 2.0**-1022, shifts) + 2.0**-1022
-            )
-            magnitude = np.abs(self.inverse)
-            defect = np.abs(np.eye(len(A)) - self.inverse @ scaled).sum(axis=1) + magnitude @ doubt.sum(
-                axis=1
-            )
+            doubt = (size + 4) * 2.0**-52 * np.abs(scaled) + np.ldexp(radius + TINY, shifts) + TINY
+            magnitude, miss = np.abs(self.inverse), np.abs(np.eye(size) - self.inverse @ scaled)
+            defect = miss.sum(axis=1) + magnitude @ doubt.sum(axis=1)
         # ¼ for ½ and 4 for 2 leave room for the rounding of these sums of positive terms.
         if not defect.max() <= 0.25:
             raise TooCoarse("the system is too ill-conditioned for floats")
         self.inverse_norm = arb(4 * float(magnitude.sum(axis=1).max()))
-        self.scale = objects(arb(2) ** int(exponent) for exponent in exponents)
+        self.scale = powers_of_two(exponents)
 
     def solve(self, b: Numbers) -> Numbers:
         b, x = balls(b), balls(np.zeros(len(b)))
         before = arb("inf")
         for _ in range(ctx.prec):
-            residual = self.scale * (b - objects((self.A * to_matrix(x[:, None], arb_mat)).entries()))
+            residual = self.scale * (b - self.times(x))
             size = max(value.abs_upper() for value in residual)
             if size == 0 or not size < before / 2:
                 break

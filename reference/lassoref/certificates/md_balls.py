@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, fmpq
 
 from lassoref.certificates.arithmetic import Numbers, balls, ends, exact, objects
 from lassoref.certificates.errors import TooCoarse
-from lassoref.certificates.linear import to_array, to_matrix
+from lassoref.certificates.linear import ball_times, to_matrix
 from lassoref.problems import MDLasso
 from lassoref.problems.columns import dense, take_columns
 from lassoref.problems.inputs import Floats, Indices
@@ -31,10 +31,6 @@ def penalties(problem: MDLasso, columns: Indices) -> Numbers:
     """lam·wⱼ, exactly."""
     weights, lam = np.append(problem.norm.weights, 0.0), exact(problem.lam)
     return objects(lam * exact(weight) for weight in weights[columns])
-
-
-def times(matrix: arb_mat, vector: Numbers) -> Numbers:
-    return objects((matrix * arb_mat(len(vector), 1, vector.tolist())).entries())
 
 
 def length(vector: Numbers) -> arb:
@@ -57,8 +53,7 @@ class BallLoss:
 
     def __init__(self, problem: MDLasso, columns: Indices) -> None:
         self.floats = design(problem, columns)
-        self.entries = balls(self.floats)
-        self.Z = to_matrix(self.entries, arb_mat)
+        self.Z = to_matrix(self.floats, arb_mat)
         self.Zt = self.Z.transpose()
         self.y = balls(problem.y[problem.loss.rows])
         self.s = balls(problem.row_weights[problem.loss.rows])
@@ -66,7 +61,7 @@ class BallLoss:
         self.penalties = penalties(problem, columns)
 
     def at(self, z: Numbers) -> "Evaluation":
-        return self.of(self.y - times(self.Z, z), sum(abs(z) * self.penalties, arb(0)))
+        return self.of(self.y - ball_times(self.Z, z), sum(abs(z) * self.penalties, arb(0)))
 
     def of(self, r: Numbers, penalty: arb) -> "Evaluation":
         exponents = r * r / (-2 * self.c)
@@ -100,28 +95,9 @@ class Evaluation:
 
     @cached_property
     def gradient(self) -> Numbers:
-        return -times(self.loss.Zt, self.pull)
+        return -ball_times(self.loss.Zt, self.pull)
 
-    def hessian(self) -> arb_mat:
-        """Zᵀ·diag(π − πr²/c)·Z + ggᵀ/c"""
-        loss, g = self.loss, to_matrix(self.gradient[:, None], arb_mat)
-        curvature = self.pi - self.pull * self.r / loss.c
-        return loss.Zt * to_matrix(loss.entries * curvature[:, None], arb_mat) + g * g.transpose() / loss.c
-
-
-def whitening(H: arb_mat) -> tuple[arb_mat, Floats]:
-    """An exact T with TᵀHT close to a diagonal of ±1, and those signs, rising. This proves nothing."""
-    entries = to_array(H.mid())
-    scale = objects(abs(entry).rsqrt().mid() if entry != 0 else arb(1) for entry in entries.diagonal())
-    T, M = to_matrix(np.diag(scale), arb_mat), entries * scale * scale[:, None]
-    for _ in range(min(ctx.prec // 40, 40)):  # each round takes up to 15 digits off the condition number
-        floats = M.astype(float)
-        if not np.isfinite(floats).all() or (floats.size and not floats.any()):
-            break
-        values, vectors = np.linalg.eigh(floats)
-        sizes, largest = np.abs(values), np.abs(values).max(initial=0.0)
-        T = (T * to_matrix(vectors / np.sqrt(np.maximum(sizes, 1e-15 * largest)), arb_mat)).mid()
-        if (sizes > 1e-8 * largest).all():
-            return T, np.sign(values)
-        M = to_array(T.transpose() * H.mid() * T)
-    raise TooCoarse("the Hessian is singular, or nearly so")
+    @cached_property
+    def bends(self) -> Numbers:
+        """π − πr²/c, each row's weight in the Hessian."""
+        return self.pi - self.pull * self.r / self.loss.c

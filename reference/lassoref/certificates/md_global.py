@@ -40,6 +40,10 @@ def node_cost(problem: MDLasso) -> int:
     return (len(problem.loss.rows) + 10) * (columns + 4 + columns**2 // 32)
 
 
+def most_nodes(problem: MDLasso) -> int:
+    return MAX_WORK // node_cost(problem)
+
+
 def search(
     problem: MDLasso, level: float, budget: int | None, progress: Callable[[str], object] | None = None
 ) -> Outcome:
@@ -50,8 +54,7 @@ def search(
         return Outcome(True, 0)
     from lassoref.certificates.md_branching import FOUND_LOWER, ROW_VALUES, SEARCHING, branch
 
-    limit = MAX_WORK // node_cost(problem)
-    limit = limit if budget is None else min(budget, limit)
+    limit = most_nodes(problem) if budget is None else min(budget, most_nodes(problem))
     unit = _UnitProblem(problem)
     stack = np.empty((_MAX_DEPTH, 3, len(unit.A)))
     stack[0] = unit.first_box(level)
@@ -103,7 +106,10 @@ class _UnitProblem:
         swing = 2 * level * steepest + 2.0**-40 * np.abs(self.b) + 1 / LARGEST
         sizes = np.concatenate([[level, 1 / level], steepest, np.abs(self.b) + swing])
         if not ((sizes < LARGEST / 256).all() and (self.factors > 2.0**-1000).all()):
-            raise NotProved("the data span too many orders of magnitude for the global search")
+            raise NotProved(
+                "the data span too many orders of magnitude: the limit is 2^±292, for the minimum above its "
+                "floor in units of c, and for the residuals in units of √c"
+            )
         box = np.outer([-level, level, 0.0], np.ones(len(self.A)))
         if self.problem.fit_intercept:
             box[:2, -1] = (self.b - swing).min(), (self.b + swing).max()

@@ -7,9 +7,18 @@ from flint import arb, arb_mat, fmpq
 
 from lassoref.certificates.arithmetic import Numbers, exacts, objects
 from lassoref.certificates.errors import NotProved, TooCoarse
-from lassoref.certificates.linear import MAX_EXACT, dot, independent_columns, to_array, to_matrix
-from lassoref.certificates.md_balls import BallLoss, Evaluation, design, length, penalties, times, whitening
+from lassoref.certificates.linear import (
+    ball_times,
+    dot,
+    independent_columns,
+    require_solvable,
+    to_array,
+    to_matrix,
+)
+from lassoref.certificates.md_balls import BallLoss, Evaluation, design, length, penalties
+from lassoref.certificates.md_curvature import proved_whitening
 from lassoref.problems import MDLasso
+from lassoref.problems.columns import batches
 from lassoref.problems.inputs import Indices
 
 _TINY = 2.0**-1000
@@ -70,15 +79,9 @@ def _require_minimiser_on_columns(box: Box, loss: BallLoss, inside: Evaluation) 
     """In the coordinates z = centre + Tu, curvature ≥ ½ puts a minimiser within 2‖Tᵀv‖ of u = 0."""
     if not all(box.signs * box.centre * loss.penalties >= 0):
         raise NotProved("a coefficient does not have its stated sign")
-    H = inside.hessian()
-    T, signs = whitening(H)
-    if (signs < 0).any():
-        raise NotProved("the objective curves downwards here")
-    defect = to_array(T.transpose() * H * T) - np.eye(len(signs), dtype=int).astype(object)
-    if not length(defect.ravel()) < 0.5:
-        raise TooCoarse("the Hessian was not proved positive definite")
+    T = proved_whitening(inside)
     subgradient = loss.at(box.centre).gradient + box.signs * loss.penalties
-    reach = 3 * length(times(T.transpose(), subgradient))
+    reach = 3 * length(ball_times(T.transpose(), subgradient))
     if not all(reach * length(row) <= radius for row, radius in zip(to_array(T), box.radii, strict=True)):
         raise TooCoarse("the box was not proved to hold a stationary point")
 
@@ -98,20 +101,18 @@ def _doubtful_columns(problem: MDLasso, box: Box, inside: Evaluation) -> list[In
         cleared[box.columns] = True
         doubtful = np.flatnonzero(~cleared)
         doubtful = doubtful[np.argsort(limit[doubtful] / bound[doubtful], kind="stable")]
-    batches = []
-    for start in range(0, len(doubtful), _COLUMNS_AT_ONCE):
-        columns = doubtful[start : start + _COLUMNS_AT_ONCE]
-        slopes = times(to_matrix(design(problem, columns).T, arb_mat), inside.pull)
-        batches.append(columns[~(abs(slopes) < penalties(problem, columns))])
-    return [batch for batch in batches if len(batch)]
+    left_open = []
+    for columns in batches(doubtful, _COLUMNS_AT_ONCE):
+        slopes = ball_times(to_matrix(design(problem, columns).T, arb_mat), inside.pull)
+        left_open.append(columns[~(abs(slopes) < penalties(problem, columns))])
+    return [columns for columns in left_open if len(columns)]
 
 
 def _expand(problem: MDLasso, columns: Indices, inside: Evaluation) -> list[Expansion]:
     """Any mixture would be valid. This one leaves no remainder on the heaviest independent rows."""
+    size = inside.loss.floats.shape[1]
+    require_solvable(size)
     Z, others = exacts(inside.loss.floats), exacts(design(problem, columns))
-    size = Z.shape[1]
-    if size > MAX_EXACT:
-        raise NotProved(f"a tie among more than {MAX_EXACT} columns is beyond the limit of exact arithmetic")
     order = np.argsort(-objects(weight.mid() for weight in inside.pi), kind="stable")
     heavy = independent_columns(Z[order[:size]].T)
     if len(heavy) < size:

@@ -15,10 +15,10 @@ from flint import arb, ctx, fmpq
 from lassoref.certificates.arithmetic import TWO, Interval, ends, exact, nearest, objects, precision
 from lassoref.certificates.errors import NotProved, TooCoarse, Undecided
 from lassoref.certificates.md_balls import BallLoss, rational_ends
-from lassoref.certificates.md_global import search
+from lassoref.certificates.md_global import most_nodes, search
 from lassoref.certificates.md_local import Box, Expansion, LocalMinimum, prove_local
 from lassoref.certificates.md_solution import MDSolution, NotIsolated
-from lassoref.certificates.moments import MAX_SUPPORT
+from lassoref.certificates.moments import require_provable
 from lassoref.certificates.solution import Certificate, Witness
 from lassoref.certificates.witness import read_list
 from lassoref.problems import MDLasso
@@ -66,6 +66,8 @@ def prove_md(problem: MDLasso, witness: Witness) -> MDSolution:
     level, nodes = _read_float(witness, "level"), witness.get("nodes")
     if type(nodes) is not int:
         raise NotProved("the witness's 'nodes' is missing or malformed")
+    if nodes > (limit := most_nodes(problem)):
+        raise Undecided(f"the global proof asks for too many boxes: on these data the limit is {limit:,}")
     solution = as_global(minimum, level, nodes, _read_float(witness, "lower"))
     outcome = search(problem, level, nodes)
     if not outcome.closed or outcome.nodes != nodes:
@@ -74,10 +76,14 @@ def prove_md(problem: MDLasso, witness: Witness) -> MDSolution:
 
 
 def require_affordable(problem: MDLasso, columns: int) -> None:
-    entries = len(problem.loss.rows) * columns
-    if columns > MAX_SUPPORT or entries > _MAX_BALLS or entries * columns * ctx.prec > _MAX_WORK:
-        raise NotProved(
-            f"a proof on {problem.shape[0]} rows and {columns} columns at {ctx.prec} bits is past the limit"
+    require_provable(columns)
+    rows = len(problem.loss.rows)
+    if rows * columns > _MAX_BALLS:
+        raise Undecided(f"the proof would span {rows}×{columns} entries, and the limit is {_MAX_BALLS:,}")
+    if rows * columns**2 * ctx.prec > _MAX_WORK:
+        raise Undecided(
+            f"the proof needs {rows} rows × {columns}² columns × {ctx.prec} bits, "
+            f"and the limit is {_MAX_WORK:,}"
         )
 
 

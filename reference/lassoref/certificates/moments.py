@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
-from lassoref.certificates.arithmetic import Number, Numbers, ends, nearest, round_up
+from lassoref.certificates.arithmetic import TINY, Number, Numbers, ends, nearest, round_up
 from lassoref.certificates.errors import Undecided
 from lassoref.certificates.linear import to_array, to_matrix
 from lassoref.certificates.products import exact_product
@@ -15,7 +15,6 @@ from lassoref.problems.columns import column_peaks, take_columns
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
 MAX_SUPPORT = 2000  # columns in one exact Gram matrix
-_TINY = 2.0**-1022  # more than any one operation loses to underflow
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,10 @@ class ExactData:
         peaks = np.append(self.peaks[columns], [np.abs(self.problem.y).max(), 1.0])
         with np.errstate(all="ignore"):
             weighted = s * (self._with_y_and_ones(columns) @ theta)
-            per_row = peaks @ ((terms + 1) * 2.0**-52 * np.abs(theta) + widths + _TINY) + terms * _TINY
-            in_all_rows = s.sum() * per_row + (rows + 1) * 2.0**-52 * np.abs(weighted).sum() + rows * _TINY
+            per_row = peaks @ ((terms + 1) * 2.0**-52 * np.abs(theta) + widths + TINY) + terms * TINY
+            in_all_rows = s.sum() * per_row + (rows + 1) * 2.0**-52 * np.abs(weighted).sum() + rows * TINY
             # The factors 2 and 1 + 2⁻⁵⁰ cover the rounding of the bound itself.
-            bounds = (np.abs(X.T @ weighted) + 2 * self.peaks * in_all_rows + rows * _TINY) * (1 + 2.0**-50)
+            bounds = (np.abs(X.T @ weighted) + 2 * self.peaks * in_all_rows + rows * TINY) * (1 + 2.0**-50)
         return np.where(np.isnan(bounds), np.inf, bounds)
 
     def _with_y_and_ones(self, columns: Indices) -> Matrix:
@@ -108,6 +107,6 @@ def require_provable(columns: int) -> None:
 def not_cleared(bounds: Floats, level: float, weights: Floats) -> Indices:
     """Where `bounds` < level·weights is not certain, the most doubtful first. `level` is rounded down."""
     with np.errstate(all="ignore"):
-        limits = np.minimum(level * weights, 2.0**1023) * (1 - 2.0**-50) - _TINY
+        limits = np.minimum(level * weights, 2.0**1023) * (1 - 2.0**-50) - TINY
         doubtful = np.flatnonzero(~(bounds < limits) & (weights > 0))
         return doubtful[np.argsort(-bounds[doubtful] / weights[doubtful], kind="stable")]

@@ -29,16 +29,16 @@ def exact_product(A: Matrix, B: Matrix, s: Floats | None = None) -> fmpq_mat:
         right = right if s is None else right * exacts(s)[:, None]
         return fmpq_mat(left.T.tolist()) * fmpq_mat(right.tolist())
 
-    bits = _digit_length(rows, s)
-    a_exponents, b_exponents = _exponents(A), _exponents(B)
+    bits = digit_length(rows, s)
+    a_exponents, b_exponents = column_exponents(A), column_exponents(B)
     s_exponent = 0 if s is None else int(np.frexp(s.max())[1])
     exponents = np.add.outer(a_exponents, b_exponents) + s_exponent
     totals: Digits = defaultdict(int)
     for block in row_blocks(A, B):
-        left_digits = _matrix_digits(A[block], a_exponents, bits)
+        left_digits = matrix_digits(A[block], a_exponents, bits)
         symmetric = B is A and s is None
         s_digits = None if s is None else _digits(s[block], s_exponent, bits)
-        right_digits = left_digits if symmetric else _matrix_digits(B[block], b_exponents, bits, s_digits)
+        right_digits = left_digits if symmetric else matrix_digits(B[block], b_exponents, bits, s_digits)
         _require_room(exponents, bits * (max(left_digits, default=0) + max(right_digits, default=0)))
         for i, left in left_digits.items():
             for j, right in right_digits.items():
@@ -49,7 +49,7 @@ def exact_product(A: Matrix, B: Matrix, s: Floats | None = None) -> fmpq_mat:
     return _assemble(totals, bits, exponents)
 
 
-def _exponents(M: Matrix) -> NDArray[Any]:
+def column_exponents(M: Matrix) -> NDArray[Any]:
     peaks = column_peaks(M)
     if not np.isfinite(peaks).all():  # its digits would never end
         raise ValueError("X was changed after the problem was built, and is no longer finite")
@@ -65,7 +65,7 @@ def _require_room(exponents: NDArray[Any], depth: int) -> None:
         )
 
 
-def _digit_length(rows: int, s: Floats | None) -> int:
+def digit_length(rows: int, s: Floats | None) -> int:
     """The most bits for which terms·2^(factors·bits) ≤ 2⁵³. It is at least 4 for up to 2³¹ rows."""
     if s is None:
         return (53 - rows.bit_length()) // 2
@@ -87,7 +87,7 @@ def _digits(values: Floats, exponents: Any, bits: int) -> Digits:
     return digits
 
 
-def _matrix_digits(M: Matrix, exponents: NDArray[Any], bits: int, s_digits: Digits | None = None) -> Digits:
+def matrix_digits(M: Matrix, exponents: NDArray[Any], bits: int, s_digits: Digits | None = None) -> Digits:
     """The digits of M or, multiplied out but not carried, those of diag(s)·M."""
     sparse = is_sparse(M)
     M = M.tocsr() if sparse else M
@@ -104,11 +104,17 @@ def _matrix_digits(M: Matrix, exponents: NDArray[Any], bits: int, s_digits: Digi
     return digits
 
 
-def _assemble(totals: Digits, bits: int, exponents: NDArray[Any]) -> fmpq_mat:
-    """Σ totals[d]·2^(exponents − d·bits)."""
-    whole, last = np.zeros(exponents.shape, object), 0
+def carried(totals: Digits, bits: int, shape: tuple[int, ...]) -> tuple[NDArray[Any], int]:
+    """Python integers `whole` and a place `last`, with Σ totals[d]·2^(−d·bits) = whole·2^(−last·bits)."""
+    whole, last = np.zeros(shape, object), min(totals, default=0)
     for place in sorted(totals):
         whole, last = (whole << bits * (place - last)) + totals[place], place
+    return whole, last
+
+
+def _assemble(totals: Digits, bits: int, exponents: NDArray[Any]) -> fmpq_mat:
+    """Σ totals[d]·2^(exponents − d·bits)."""
+    whole, last = carried(totals, bits, exponents.shape)
     lowest = int(exponents.min())
     whole <<= exponents - lowest
     return fmpq_mat(fmpz_mat(*whole.shape, whole.ravel().tolist())) * TWO ** (lowest - bits * last)

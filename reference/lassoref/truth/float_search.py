@@ -1,7 +1,5 @@
 """Finding the minimiser to float accuracy, on a working set that grows by violated conditions."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lassoref.certificates.moments import ExactData, require_provable
@@ -9,6 +7,7 @@ from lassoref.problems import Ball, Grouped, Problem
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.truth.group_descent import descend
 from lassoref.truth.pivoting import pivot
+from lassoref.truth.progress import Progress
 from lassoref.truth.proposal import propose
 from lassoref.truth.reduction import Breakdown, FloatView
 
@@ -17,7 +16,7 @@ _MAX_ROUNDS = 60
 
 
 def search_in_floats(
-    data: ExactData, start: Floats | None, solver: str, progress: Callable[[str], object]
+    data: ExactData, start: Floats | None, solver: str, progress: Progress
 ) -> tuple[Floats, Indices]:
     """The best point found, and its working set. Without a start, a conic solver proposes one."""
     problem, norm = data.problem, data.problem.norm

@@ -3,8 +3,8 @@
 import numpy as np
 from flint import arb, arb_mat
 
-from lassoref.certificates.arithmetic import Numbers, balls, objects
-from lassoref.certificates.linear import to_matrix
+from lassoref.certificates.arithmetic import Numbers, balls
+from lassoref.certificates.linear import ball_times, to_array, to_matrix
 from lassoref.certificates.moments import ExactData
 from lassoref.problems import Ball
 from lassoref.problems.inputs import Floats
@@ -33,7 +33,7 @@ def polish(data: ExactData, start: Floats) -> Numbers:
         return np.where(penalised, middles(squares) ** 0.5, arb(1))
 
     def pulls(x: Numbers) -> Numbers:
-        return target - objects((gram * to_matrix(x[:, None], arb_mat)).entries())
+        return target - ball_times(gram, x)
 
     x = balls(start[columns])
     sizes = lengths(x)
@@ -47,7 +47,7 @@ def polish(data: ExactData, start: Floats) -> Numbers:
         raise Breakdown
     scale = middles(np.where(diagonal > 0, diagonal, arb(1)) ** -0.5)
     radial = (x / sizes[blocks] * stiffness.astype(object) ** 0.5 * scale).astype(float)
-    jacobian = (objects(gram.entries()).reshape(len(x), -1) * scale * scale[:, None]).astype(float)
+    jacobian = (to_array(gram) * scale * scale[:, None]).astype(float)
     jacobian -= np.outer(radial, radial) * (blocks[:, None] == blocks)
     np.fill_diagonal(jacobian, 1 + 2.0**-44)
     length = (abs(normal * scale)).sum().mid()

@@ -12,7 +12,7 @@ from flint import arb, ctx, fmpq
 from lassoref.certificates import Undecided
 from lassoref.certificates.arithmetic import Numbers, balls, exacts, objects, precision
 from lassoref.certificates.errors import NotProved, TooCoarse
-from lassoref.certificates.linear import dot, to_array, to_matrix
+from lassoref.certificates.linear import ball_times, dot, to_array, to_matrix
 from lassoref.certificates.md_balls import (
     NEGLIGIBLE,
     BallLoss,
@@ -21,9 +21,8 @@ from lassoref.certificates.md_balls import (
     length,
     penalties,
     rational_ends,
-    times,
-    whitening,
 )
+from lassoref.certificates.md_curvature import whitening
 from lassoref.certificates.md_local import Box, MayDescend
 from lassoref.certificates.md_proof import PRECISIONS, ProvedMinimum, prove_minimum, require_affordable, sharp
 from lassoref.problems import MDLasso
@@ -91,6 +90,10 @@ def _settle(scaled: Scaled, box: Box) -> ProvedMinimum:
                 failure, level = error, level + 1
                 if level == len(PRECISIONS):
                     break
+            except Undecided as limit:
+                if not level:  # not even the box's value may be affordable
+                    raise
+                raise Stalled(f"no local minimum was proved: {failure}, and then {limit}", box) from None
     raise Stalled(f"no local minimum was proved: {failure}", box)
 
 
@@ -134,9 +137,9 @@ def _newton_on_columns(box: Box, loss: BallLoss) -> tuple[Box, Evaluation, int |
     T, before, slow_steps = None, None, 0
     for _ in range(_NEWTON_STEPS):
         if T is None:
-            (T, curvatures), before = whitening(here.hessian()), None
+            (T, curvatures), before = whitening(here), None
             spreads = 16 * objects(length(row) for row in to_array(T))
-        downhill = -times(T.transpose(), here.gradient + slopes)
+        downhill = -ball_times(T.transpose(), here.gradient + slopes)
         size, move, saddle = length(downhill), _middles(downhill), (curvatures < 0).any()
         box = replace(box, radii=_radii(size * spreads))
         near = not saddle and size * size < 1e-16 * loss.c.min(here.above_floor)
@@ -151,7 +154,7 @@ def _newton_on_columns(box: Box, loss: BallLoss) -> tuple[Box, Evaluation, int |
                 break
             T = None
             continue
-        direction, before = _middles(times(T, move)), size
+        direction, before = _middles(ball_times(T, move)), size
         if near:
             # So near the end, a coefficient that tends to zero may be on either side of it.
             box = replace(box, centre=_middles(box.centre + direction))
@@ -175,7 +178,7 @@ def _newton_on_columns(box: Box, loss: BallLoss) -> tuple[Box, Evaluation, int |
         if len(leaving):
             return box, here, int(leaving[0])
         here = loss.at(box.centre)
-        box = replace(box, radii=_radii(length(times(T.transpose(), here.gradient + slopes)) * spreads))
+        box = replace(box, radii=_radii(length(ball_times(T.transpose(), here.gradient + slopes)) * spreads))
     return box, here, None
 
 
@@ -240,6 +243,7 @@ def _without(box: Box, place: int) -> Box:
 
 
 def _middles(values: Numbers) -> Numbers:
+    """Unlike `reduction.middles` this drops what is negligible, which a witness could not write."""
     return objects(arb(0) if abs(value) < NEGLIGIBLE else value.mid() for value in values)
 
 

@@ -1,6 +1,5 @@
 """`solve` for the MD-Lasso: descend from several starts, prove the lowest, then search for anything lower."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -19,8 +18,8 @@ from lassoref.truth import md_starts
 from lassoref.truth.md_cvxpy import by_dccp, convex_step
 from lassoref.truth.md_descent import Scaled
 from lassoref.truth.md_polish import Stalled, settle, settle_without_floats
+from lassoref.truth.progress import Progress, silence
 
-Progress = Callable[[str], object]
 GAP = 9e-7  # what the search leaves open, inside the 1e-6 that "global" promises
 _SEARCHED_COLUMNS = 16
 _BUDGET = 2 * 10**8  # nodes × the cost of a node
@@ -35,13 +34,13 @@ def solve_md(
     start: Any = None,
     method: str | None = None,
     scope: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silence,
 ) -> MDSolution:
     if method not in (None, "dccp"):
         raise ValueError(f'method must be None or "dccp", got {method!r}')
     if scope not in (None, "local", "global"):
         raise ValueError(f'scope must be "local" or "global", got {scope!r}')
-    problem, progress = problem.as_float64(), progress or _silence
+    problem = problem.as_float64()
     if scope == "global":
         require_searchable(problem)
     scaled = Scaled(problem)
@@ -116,9 +115,9 @@ def search_globally(
             if outcome.closed:
                 return minimum, as_global(minimum, level, outcome.nodes, float(np.nextafter(lower, -np.inf)))
             if outcome.lower_point is None:
-                return minimum, f"the global search was cut off after {outcome.nodes:,} boxes"
+                return minimum, f"the global search was cut off after {outcome.nodes:,} boxes, its limit"
             found = descend(scaled, scaled.point(*outcome.lower_point))
-        except (NotProved, Stalled) as error:
+        except (NotProved, Undecided) as error:
             return minimum, f"the global search failed: {error}"
         if not found.above_floor[1] < minimum.above_floor[0]:
             return minimum, "the global search cannot tell its points apart in float64"
@@ -132,7 +131,3 @@ def _budget(problem: MDLasso) -> int:
         return 0
     nodes = _BUDGET // node_cost(problem)
     return max(10 * nodes, _SURE_NODES) if columns <= _SURE_COLUMNS else nodes
-
-
-def _silence(text: str) -> None:
-    pass

@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, arb_mat
 from scipy.linalg import lapack
 
-from lassoref.certificates.arithmetic import Numbers, balls, objects
+from lassoref.certificates.arithmetic import Numbers, balls, objects, powers_of_two
 from lassoref.certificates.linear import dot, to_array, to_matrix
 from lassoref.certificates.moments import ExactData
 from lassoref.problems import Ball
@@ -53,12 +53,14 @@ class Reduced:
         """From β on all columns to x."""
         if self.in_floats:
             return np.nan_to_num(np.ldexp(coef[self.columns], -self.exponents), posinf=0.0, neginf=0.0)
-        return balls(coef[self.columns]) * _powers(-self.exponents)
+        return balls(coef[self.columns]) * powers_of_two(-self.exponents)
 
     def unscaled(self, x: Numbers, width: int) -> Numbers:
         """From x to β on all columns."""
         coef = self.zeros(width)
-        coef[self.columns] = np.ldexp(x, self.exponents) if self.in_floats else x * _powers(self.exponents)
+        coef[self.columns] = (
+            np.ldexp(x, self.exponents) if self.in_floats else x * powers_of_two(self.exponents)
+        )
         return coef
 
 
@@ -183,17 +185,17 @@ class PreciseView:
 
     def reduce(self) -> Reduced:
         """To be called, and used, under `precision(self.bits)`."""
-        scale, units = _powers(-self.sizes), self.units
+        scale, units = powers_of_two(-self.sizes), self.units
         gram = middles(balls(self.moments.gram) * np.outer(scale[:-1], scale[:-1]))
         target = middles(balls(self.moments.target) * scale[:-1] * scale[-1])
-        weights = balls(units.weights) * _powers(units.weight_exponents)
+        weights = balls(units.weights) * powers_of_two(units.weight_exponents)
         two = arb(2)
         return Reduced(
             *(self.columns, units.exponents, gram, target, self.blocks, weights, units.is_ball),
             *(
                 self.strength * two**units.strength_exponent,
                 two**-self.floor,
-                _powers(-self.ridge),
+                powers_of_two(-self.ridge),
                 two**-self.noise,
             ),
         )
@@ -219,7 +221,3 @@ def _share_within_blocks(block_of: Indices, sizes: Indices) -> tuple[Indices, In
     largest = np.full(len(blocks), -(2**20))
     np.maximum.at(largest, blocks, sizes[:-1])
     return blocks, np.append(largest[blocks], sizes[-1])
-
-
-def _powers(exponents: Indices) -> Numbers:
-    return objects(arb((1, exponent)) for exponent in exponents.tolist())

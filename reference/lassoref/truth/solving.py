@@ -1,6 +1,5 @@
 """The search for a witness, ever more precise until a certificate accepts one."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -22,10 +21,11 @@ from lassoref.truth import group_polish
 from lassoref.truth.float_search import search_in_floats
 from lassoref.truth.group_descent import descend
 from lassoref.truth.pivoting import pivot
+from lassoref.truth.progress import Progress, silence
 from lassoref.truth.proposal import known_solver
 from lassoref.truth.reduction import Breakdown, PreciseView
+from lassoref.truth.weak_rows import search_weak_rows
 
-Progress = Callable[[str], object]
 _DEPTHS = (96, 384, 1536, 6144)  # bits between one vanishing term and the next
 
 
@@ -45,7 +45,7 @@ def solve(
     ("local" or "global") are for MDLasso. `progress` is called with a line of text at each stage.
     """
     require_problem(problem)
-    solver = known_solver(solver)
+    solver, progress = known_solver(solver), progress or silence
     if isinstance(problem, MDLasso):
         from lassoref.truth.md_solve import solve_md
 
@@ -57,15 +57,11 @@ def solve(
         name, value = ("scope", scope) if method is None else ("method", method)
         raise ValueError(f"{name}={value!r} does not apply to {type(problem).__name__}, which is convex")
     coef = None if start is None else read_start(problem, start)[0]
-    return sealed(solve_convex(ExactData(problem), coef, solver, progress or _silence), problem)
-
-
-def _silence(text: str) -> None:
-    pass
+    return sealed(solve_convex(ExactData(problem), coef, solver, progress), problem)
 
 
 def solve_convex(
-    data: ExactData, start: Floats | None, solver: str = "CLARABEL", progress: Progress = _silence
+    data: ExactData, start: Floats | None, solver: str = "CLARABEL", progress: Progress = silence
 ) -> Solution:
     problem = data.problem
     grouped = isinstance(problem, Grouped)
@@ -87,6 +83,12 @@ def solve_convex(
         violators = failure.columns
     except Breakdown:
         pass
+    if (better := search_weak_rows(data, coef, solver, progress)) is not None:
+        coef = better
+        try:
+            return prove(data, _witness(problem, coef))
+        except NotProved as failure:
+            violators = failure.columns
     columns = working if len(working) <= 12 else np.union1d(np.flatnonzero(coef), data.unpenalised)
     return _search_precisely(data, coef, _joined(problem, columns, violators), progress)
 

@@ -21,6 +21,7 @@ from lassoref.problems.inputs import Floats
 from lassoref.truth import md_solve, md_starts
 from lassoref.truth.md_descent import Scaled
 from lassoref.truth.md_polish import Stalled, settle
+from lassoref.truth.progress import silence
 from lassoref.validation.judge import decide, exact_residual, least_rtol
 from lassoref.validation.verdict import Verdict
 
@@ -51,12 +52,11 @@ def _judge(
     verdict = Verdict(
         problem, "undecided", rtol, "", coef=coef, intercept=intercept or 0.0, intercept_supplied=supplied
     )
-    rule = _Rule(scaled, verdict, np.append(coef, verdict.intercept))
-
     try:
         minimum = md_solve.descend(scaled, z)
     except Stalled as stalled:
-        return rule.without_minimum(stalled)
+        return _Rule(scaled, verdict).without_minimum(stalled)
+    rule = _Rule(scaled, verdict)
     verdict = rule.against(minimum, "the local minimum that descent from it reaches")
     if rule.value[1] * (1 + exact(min(rtol, 1e-6))) < minimum.above_floor[0] - rule.null * exact(1e-24):
         return rule.without_minimum(Stalled("descent in floats lost ground"))
@@ -79,7 +79,7 @@ def _lowest_known(scaled: Scaled, minimum: ProvedMinimum) -> ProvedMinimum:
     if scaled.value(z) < scaled.value(scaled.point(minimum.candidate.coef, minimum.candidate.intercept)) * (
         1 - 1e-9
     ):
-        with suppress(Stalled):
+        with suppress(Undecided):
             return min(minimum, settle(scaled, z, active), key=lambda found: found.above_floor[1])
     return minimum
 
@@ -95,7 +95,7 @@ def _judge_globally(scaled: Scaled, rule: "_Rule", lowest: ProvedMinimum) -> Ver
     gap = min(md_solve.GAP, max(room / 2, _LEAST_GAP))
     try:
         md_solve.require_searchable(scaled.problem)
-        lowest, solution = md_solve.search_globally(scaled, lowest, None, lambda text: None, gap)
+        lowest, solution = md_solve.search_globally(scaled, lowest, None, silence, gap)
     except Undecided as error:
         return replace(verdict, status="undecided", reason=f"it is at a local minimum, but {error}")
     if isinstance(solution, str):
@@ -104,14 +104,18 @@ def _judge_globally(scaled: Scaled, rule: "_Rule", lowest: ProvedMinimum) -> Ver
         return replace(verdict, status="undecided", reason=reason) if verdict else verdict
     level = exact(scaled.problem.c) * exact(solution.certificate.witness["level"])
     verdict = rule.apply((level, lowest.above_floor[1]), solution, "the global minimum")
+    if verdict.status == "undecided" and gap == _LEAST_GAP:
+        reason = f"{verdict.reason}; the search resolves the minimum to {_LEAST_GAP:g} of itself at best"
+        verdict = replace(verdict, reason=reason)
     return replace(verdict, truth=sealed(solution, verdict.problem))
 
 
 class _Rule:
     """One answer's value above the floor, to be compared with any minimum."""
 
-    def __init__(self, scaled: Scaled, verdict: Verdict, answer: Floats) -> None:
-        problem = scaled.problem
+    def __init__(self, scaled: Scaled, verdict: Verdict) -> None:
+        assert verdict.coef is not None
+        problem, answer = scaled.problem, np.append(verdict.coef, verdict.intercept)
         self.problem, self.answer = problem, answer
         support = np.flatnonzero(answer)
         # An answer may have any number of nonzeros, so its columns are not turned into balls.
