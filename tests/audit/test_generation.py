@@ -9,10 +9,11 @@ from hypothesis import settings as hypothesis_settings
 
 import lassoref as lr
 from lassoref.problems import ESTIMATORS
+from lassoref.problems.columns import dense
 from lassoref.testing import problems
 from lassoref.validation.families import FAMILIES
 from lassoref.validation.plan import cases_of
-from lassoref.validation.settings import FEATURES, Settings, dense
+from lassoref.validation.settings import FEATURES, Settings
 from lassoref.validation.traits import traits
 from tests.audit.sound import exact
 

@@ -58,7 +58,9 @@ def read_rows(path: Path, format: Format) -> Iterator[Row]:
             "as in --encoding cp1252 or --encoding utf-16"
         ) from None
     except csv.Error as error:
-        raise ValueError(f"{path}, line {line + 1}: check the quotation marks ({error})") from None
+        raise ValueError(
+            f"{path}, line {line + 1}: check the quotation marks and the separator ({error})"
+        ) from None
 
 
 def _candidates(format: Format) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Matrix, is_sparse
 
 
@@ -52,7 +53,7 @@ def standardize(
 
 
 def _moments(X: Matrix, weights: Floats, ddof: int) -> tuple[Floats, Floats]:
-    low, high = (np.ravel(end.toarray() if is_sparse(end) else end) for end in (X.min(axis=0), X.max(axis=0)))
+    low, high = (np.ravel(dense(end)) for end in (X.min(axis=0), X.max(axis=0)))
     unit = np.ldexp(1.0, np.frexp(np.maximum(-low, high))[1] - 1)  # so that squares stay in range
     total = weights.sum()
     if is_sparse(X):

@@ -8,6 +8,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 from lassoref.cli.delimited import Format, Row, looks_numeric, number, read_rows
 from lassoref.cli.names import listed, tidy
 from lassoref.problems import inputs
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Matrix
 
 SVMLIGHT_SUFFIXES = (".svm", ".svmlight", ".libsvm")
@@ -71,7 +73,7 @@ class TextSource:
     def read(self, features: Sequence[int], others: Sequence[int]) -> tuple[Matrix, list[Floats]]:
         columns = [j + self._offset for j in (*features, *others)]
         width = len(self.names) + self._offset
-        X, rest = array("d"), array("d")
+        pick, X, rest = itemgetter(*columns), array("d"), array("d")
         for line, cells, _, written in self._rows:
             if not len(cells) <= width <= written:
                 raise ValueError(
@@ -79,18 +81,17 @@ class TextSource:
                     "missing cell or name, a decimal comma, a footer, or a title above the header (--skip)"
                 )
             cells += [""] * (width - len(cells))
-            values = self._numbers([cells[j] for j in columns], columns, line)
-            X.extend(values[: len(features)])
-            rest.extend(values[len(features) :])
-        return np.frombuffer(X).reshape(-1, len(features)), list(
-            np.frombuffer(rest).reshape(-1, len(others)).T
-        )
+            values = self._numbers(pick(cells), columns, line)
+            X.fromlist(values[: len(features)])
+            rest.fromlist(values[len(features) :])
+        vectors = np.frombuffer(rest).reshape(-1, len(others)).T
+        return np.frombuffer(X).reshape(-1, len(features)), list(vectors)
 
-    def _numbers(self, cells: list[str], columns: list[int], line: int) -> list[float]:
-        text = "\0".join(cells)
-        if "_" not in text and (self.format.decimal == "." or "." not in text):
+    def _numbers(self, cells: Sequence[str], columns: list[int], line: int) -> list[float]:
+        text, points = "\0".join(cells), self.format.decimal == "."
+        if "_" not in text and (points or "." not in text):
             try:
-                values = list(map(float, text.replace(self.format.decimal, ".").split("\0")))
+                values = list(map(float, cells if points else text.replace(",", ".").split("\0")))
                 if len(values) == len(cells) and math.isfinite(sum(values)):
                     return values
             except ValueError:
@@ -140,8 +141,7 @@ class ArraySource:
     def _vector(self, j: int) -> Any:
         name = self.names[j]
         values = self._vectors[name] if name in self._vectors else self._X[:, [j]]
-        values = values.toarray() if inputs.is_sparse(values) else values
-        return inputs.vector(name, values, self._X.shape[0], "row of X")
+        return inputs.vector(name, dense(values), self._X.shape[0], "row of X")
 
 
 def read_arrays(path: Path) -> dict[str, Any]:

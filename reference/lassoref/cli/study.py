@@ -7,12 +7,10 @@ from typing import Any
 import click
 
 from lassoref.cli import study_md
-from lassoref.cli.data import json_option
-from lassoref.cli.output import csv_text, print_json, print_table, say
-from lassoref.cli.paths import OUTPUT_FILE
-from lassoref.cli.plotting import plot_option, plot_persistence
-from lassoref.cli.workers import progress_bar, worker_options
-from lassoref.files import write_atomically
+from lassoref.cli.output import print_json, print_table, say
+from lassoref.cli.plotting import plot_persistence
+from lassoref.cli.study_options import study_options, write_table
+from lassoref.cli.workers import progress_bar
 
 
 @click.group("study")
@@ -43,11 +41,7 @@ def _list_of(kind: click.ParamType) -> Callable[..., list[Any] | None]:
 @click.option("--repeats", type=int, help="Samples of each design.  [default: 10]")
 @click.option("--delta", type=float, help="The theorems' threshold of excess risk.  [default: 0.05]")
 @click.option("--seed", type=int, help="[default: 0]")
-@click.option("--checkpoint", type=OUTPUT_FILE, help="Keep finished work in this file, and resume from it.")
-@click.option("--out", type=OUTPUT_FILE, help="Save the table of all repeats as CSV.")
-@plot_option
-@json_option
-@worker_options
+@study_options
 def persistence(out: Path | None, plot: Path | None, as_json: bool, **options: Any) -> None:
     """The excess risk of the cross-validated lasso as n grows, beside the theorems' rates and conditions.
 
@@ -60,7 +54,7 @@ def persistence(out: Path | None, plot: Path | None, as_json: bool, **options: A
         study = persistence_study(progress=progress, **{k: v for k, v in options.items() if v is not None})
     try:
         if out:
-            write_atomically(out, csv_text(list(study.table), study.table.itertuples(index=False)))
+            write_table(out, study.table)
         if plot:
             plot_persistence(plot, study)
     finally:  # a full disk must not cost the answer too

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lassoref.cli.data import json_option
-from lassoref.cli.output import csv_text, print_json, print_table, say
-from lassoref.cli.paths import OUTPUT_FILE
-from lassoref.cli.plotting import plot_md_study, plot_option
-from lassoref.cli.workers import progress_bar, worker_options
-from lassoref.files import write_atomically
+from lassoref.cli.output import print_json, print_table, say
+from lassoref.cli.plotting import plot_md_study
+from lassoref.cli.study_options import study_options, write_table
+from lassoref.cli.workers import progress_bar
 
 if TYPE_CHECKING:
     from lassoref.theory.md_study import MDStudy
@@ -35,11 +33,7 @@ _FORMULAS = (
     "--repeats", type=click.IntRange(2), default=30, show_default=True, help="Data sets for each case."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Seed of the whole study.")
-@click.option("--checkpoint", type=OUTPUT_FILE, help="Keep finished work here, and resume from it.")
-@click.option("--out", type=OUTPUT_FILE, help="Write each repeat's scores as CSV.")
-@plot_option
-@json_option
-@worker_options
+@study_options
 def command(
     part: str,
     repeats: int,
@@ -63,7 +57,7 @@ def command(
         )
     try:
         if out:
-            write_atomically(out, csv_text(list(study.results), study.results.itertuples(index=False)))
+            write_table(out, study.results)
         if plot:
             plot_md_study(plot, study)
     finally:  # the tables are shown even if the file cannot be written

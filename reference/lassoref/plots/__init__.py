@@ -5,8 +5,9 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("pictures need matplotlib: pip install matplotlib", name=error.name) from error
 
+from lassoref.plots.balls import ball
 from lassoref.plots.fits import coefficients, row_weights
-from lassoref.plots.planes import ball, landscape
+from lassoref.plots.landscapes import landscape
 from lassoref.plots.studies import md_study, persistence
 from lassoref.plots.tuning import path, risk
 

@@ -23,7 +23,7 @@ from lassoref.plots.style import (
     legend,
     legend_below,
 )
-from lassoref.problems import Ball, Grouped, GroupLasso, Problem, inputs
+from lassoref.problems import Ball, Grouped, GroupLasso, Lasso, LassoBall, Problem, inputs
 from lassoref.problems.inputs import Floats
 from lassoref.theory.result import CrossValidation, standard_error
 
@@ -148,7 +148,7 @@ def _risk_curve(ax: Axes, cv: CrossValidation) -> None:
     tried, risks = cv.curve[name], cv.curve["risk"]
     # Overfitting can raise the risk without bound. The picture stops somewhat above the empty model's.
     ceiling = 1.5 * risks[0 if isinstance(cv.problem, Ball) else -1]
-    exact = type(cv.problem).__name__ in ("Lasso", "LassoBall")
+    exact = isinstance(cv.problem, Lasso | LassoBall)
     count = _RISK_POINTS if exact else _SOLVED_RISK_POINTS
     if isinstance(cv.problem, Ball):
         end = tried[min(np.flatnonzero(risks <= ceiling)[-1] + 1, len(tried) - 1)]

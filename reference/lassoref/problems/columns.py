@@ -13,6 +13,11 @@ def dense(M: Matrix) -> Floats:
     return M.toarray() if is_sparse(M) else M
 
 
+def dense_floats(M: Matrix) -> Floats:
+    """For data that may be integer or float32, whose type `dense` keeps."""
+    return dense(M).astype(np.float64, copy=False)
+
+
 def column_peaks(M: Matrix) -> Floats:
     """The largest magnitude in each column."""
     if not is_sparse(M):

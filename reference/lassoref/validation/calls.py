@@ -18,6 +18,7 @@ Solver = Callable[[Problem], Any]
 Ending = Literal["answer", "unreadable", "unsupported", "crash", "death", "timeout"]
 _LONGEST_MESSAGE = 300
 _PARAMETERS = ("lam", "t", "u", "c", "groups")
+_HOUSEKEEPING = DeprecationWarning, PendingDeprecationWarning, FutureWarning, ImportWarning, ResourceWarning
 
 
 class Unsupported(Exception):
@@ -68,14 +69,7 @@ def one_line(text: str) -> str:
 
 
 def _about_the_fit(warning: warnings.WarningMessage) -> bool:
-    housekeeping = (
-        DeprecationWarning,
-        PendingDeprecationWarning,
-        FutureWarning,
-        ImportWarning,
-        ResourceWarning,
-    )
-    return not issubclass(warning.category, housekeeping)
+    return not issubclass(warning.category, _HOUSEKEEPING)
 
 
 def _read(problem: Problem, answer: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lassoref.problems import MDLasso, Problem
 from lassoref.validation.estimators import require_fitted
-from lassoref.validation.explanations import Match, leads
+from lassoref.validation.explanations import Match, causes_of, leads
 from lassoref.validation.generation import rounded
 from lassoref.validation.judge import judge
 from lassoref.validation.stationarity import Point
@@ -37,14 +37,13 @@ def with_causes(verdict: Verdict) -> Verdict:
         matches, doubts = _explain(point_of(verdict), verdict.rtol)
         coded = [match for match in matches if match.explanation.codes]
         remark = " (one of several causes that this problem cannot tell apart)" if len(coded) > 1 else ""
-        causes = {cause.code: cause for match in coded[::-1] for cause in match.causes(remark)[::-1]}
+        found = causes_of(coded, remark)
         notes = [match.sentence for match in matches if match not in coded][:1]
         if not matches:
             notes += [
                 f"{match.sentence}, but one nonzero coefficient cannot confirm that; an audit can"
                 for match in doubts
             ]
-    found = list(causes.values())[::-1]
     if verdict.defect == "infeasible":
         found.append(Cause("infeasible", clause(verdict.reason)))
     elif not matches:

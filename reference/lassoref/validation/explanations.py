@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _ALL_CHANGES = (*CHANGES, *GROUP_CHANGES, *ROBUST_CHANGES)
 # this many times better than the problem asked, and better still when a number was fitted to do it.
 _SHARPER, _SHARPER_IF_FITTED = 1e-3, 1e-5
 _NOISE = 1e-26  # a misfit that rounding alone may cause
-_LARGEST_FOR_PAIRS = 100_000  # entries of X
+_LARGEST_FOR_PAIRS = 100_000  # entries of X, or those stored if it is sparse
 
 
 @dataclass(frozen=True)
@@ -148,11 +148,17 @@ class Match:
         return causes
 
 
+def causes_of(matches: list[Match], remark: str) -> list[Cause]:
+    """Each code once, as the first match that has it tells it."""
+    causes = {cause.code: cause for match in matches[::-1] for cause in match.causes(remark)[::-1]}
+    return list(causes.values())[::-1]
+
+
 def leads(point: Point, rtol: float, parts: int) -> Iterator[Match]:
     """The explanations of one or of more `parts` that fit `point`, telling or not. None is proved yet."""
     changes = [change for change in _ALL_CHANGES if isinstance(point.problem, change.kind)]
     sets: list[tuple[Change, ...]] = [(), *((change,) for change in changes)]
-    if parts > 1 and _entries(point.problem.X) <= _LARGEST_FOR_PAIRS:
+    if parts > 1 and point.problem.X.size <= _LARGEST_FOR_PAIRS:
         sets += combinations([change for change in changes if change.common], 2)
     for chosen in sets:
         changed = _changed(point, chosen)
@@ -229,7 +235,3 @@ def _with_ridge(point: Point, ridge: float) -> Point:
 
 def _scope(point: Point) -> str | None:
     return "local" if isinstance(point.problem, MDLasso) else None
-
-
-def _entries(X: Any) -> int:
-    return int(X.nnz if is_sparse(X) else X.size)

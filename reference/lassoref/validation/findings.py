@@ -13,6 +13,7 @@ from lassoref.validation.checking import (
     with_causes,
 )
 from lassoref.validation.evidence import Rule, establish, spread
+from lassoref.validation.explanations import causes_of
 from lassoref.validation.judge import judge
 from lassoref.validation.report import Failure
 from lassoref.validation.reproduction import reproduction
@@ -105,8 +106,7 @@ def _explained(rule: Rule, bench: Bench) -> _Fault:
     remark = " (one of several causes that these problems cannot tell apart)" if len(matches) > 1 else ""
     if explanation.scale == "fitted" and not explanation.ridge:
         remark += "; the factor differs from problem to problem"
-    causes = {cause.code: cause for match in matches[::-1] for cause in match.causes(remark)[::-1]}
-    fault = _Fault(list(rule.members), example, list(causes.values())[::-1])
+    fault = _Fault(list(rule.members), example, causes_of(matches, remark))
     if not explanation.codes:
         fault.notes.append(f"T{matches[0].sentence[1:]}.")
     if example.flaw == "infeasible":

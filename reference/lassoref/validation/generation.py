@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from lassoref.problems import Ball, Grouped, Problem, Ridge
+from lassoref.problems.columns import dense_floats
 from lassoref.problems.inputs import Floats
 from lassoref.validation.draws import Draw
 from lassoref.validation.families import FAMILIES, Family, is_robust
-from lassoref.validation.settings import Settings, dense
+from lassoref.validation.settings import Settings
 
 Options = Mapping[str, Any]
 _ATTEMPTS = 4
@@ -172,7 +173,7 @@ def _strength(problem: Problem, share: float, x_scale: float, y_scale: float) ->
     residual = (y - A[:, free] @ _least_squares(A[:, free], y)) / np.where(root > 0, root, 1)
     if is_robust(type(problem)) and problem.fit_intercept:
         residual = residual - np.median(residual) * (np.abs(residual).max() ** 2 > 20 * vars(problem)["c"])
-    top = problem.norm.dual(dense(problem.X).T @ problem.loss.derivative(residual))
+    top = problem.norm.dual(dense_floats(problem.X).T @ problem.loss.derivative(residual))
     if top <= 1e-12 * np.linalg.norm(raw) * np.linalg.norm(problem.y.astype(float)):
         top = x_scale * y_scale
     return top if share == 1 else rounded(share * top, 2)
@@ -180,7 +181,7 @@ def _strength(problem: Problem, share: float, x_scale: float, y_scale: float) ->
 
 def _weighted(problem: Problem) -> tuple[Floats, Floats, Floats]:
     """X with its rows weighted; and X and y weighted, after centring if there is an intercept."""
-    X, y, s = dense(problem.X), problem.y.astype(float), problem.row_weights
+    X, y, s = dense_floats(problem.X), problem.y.astype(float), problem.row_weights
     root = np.sqrt(s)
     x_mean, y_mean = (s @ X / s.sum(), s @ y / s.sum()) if problem.fit_intercept else (0.0, 0.0)
     A, b = X - x_mean, y - y_mean

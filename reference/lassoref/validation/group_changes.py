@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lassoref.problems import Grouped
-from lassoref.problems.inputs import is_sparse
+from lassoref.problems.columns import dense
 from lassoref.validation.changes import Change, default_weights, given_weights
 from lassoref.validation.stationarity import Point
 
@@ -55,7 +55,7 @@ def _orthonormalized(unit: bool, weighted: bool, point: Point) -> Point | None:
         not weighted and problem.sample_weight is None
     ):
         return None
-    X = problem.X.toarray() if is_sparse(problem.X) else problem.X.copy()
+    X = dense(problem.X).copy()
     s = problem.row_weights if weighted else np.ones(len(X))
     if problem.fit_intercept:
         X -= s @ X / s.sum()

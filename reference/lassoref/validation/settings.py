@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lassoref.problems import Problem, inputs, require_estimator
+from lassoref.problems.columns import dense_floats
 from lassoref.validation.families import FAMILIES, LEVELS, Family, families_for, is_robust
 
 FEATURES = ("fit_intercept", "weights", "sample_weight", "sparse", "integer", "float32")
@@ -63,14 +64,10 @@ class Settings:
 
     def skips(self, problem: Problem) -> bool:
         """Whether `problem` happens to have the property of a skipped family."""
-        return any(shown_by(dense(problem.X), problem.y) for shown_by in self._skipped)
+        return any(shown_by(dense_floats(problem.X), problem.y) for shown_by in self._skipped)
 
     def rtol_for(self, problem: Problem) -> float:
         return max(self.rtol, FLOAT32_RTOL) if problem.X.dtype == np.float32 else self.rtol
-
-
-def dense(X: Any) -> inputs.Floats:
-    return (X.toarray() if inputs.is_sparse(X) else X).astype(np.float64, copy=False)
 
 
 def chosen(name: str, given: Any, known: Iterable[str]) -> tuple[str, ...]:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lassoref.problems import Problem
+from lassoref.problems.columns import dense, dense_floats
+from lassoref.problems.inputs import is_sparse
 from lassoref.validation.generation import is_fair, rounded, stored
-from lassoref.validation.settings import dense
 from lassoref.validation.trials import Bench, Trial
 from lassoref.validation.variants import like, rescaled, with_columns, with_data, with_rows
 
@@ -54,14 +55,21 @@ def _state(problem: Problem) -> list[Any]:
         if name not in ("X", "groups")
     ]
     layout = getattr(X, "format", None) or X.flags.c_contiguous
-    return [*arrays, dense(X).tolist(), X.dtype, problem.y.dtype, layout, problem.norm.block_of.tolist()]
+    return [
+        *arrays,
+        dense_floats(X).tolist(),
+        X.dtype,
+        problem.y.dtype,
+        layout,
+        problem.norm.block_of.tolist(),
+    ]
 
 
 def _plainer(problem: Problem) -> Iterator[Step]:
     X = problem.X
-    yield lambda: problem.replace(X=X.toarray()) if hasattr(X, "toarray") else None
+    yield lambda: problem.replace(X=dense(X))
     yield problem.as_float64
-    yield lambda: problem.replace(X=stored(X, hasattr(X, "toarray"), "C"))
+    yield lambda: problem.replace(X=stored(X, is_sparse(X), "C"))
     yield lambda: problem.replace(sample_weight=None)
     yield lambda: problem.replace(weights=None)
     yield lambda: problem.replace(fit_intercept=False)

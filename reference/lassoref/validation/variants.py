@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge
+from lassoref.problems.columns import dense, dense_floats
 from lassoref.problems.inputs import Floats, is_sparse
 from lassoref.validation.generation import stored
-from lassoref.validation.settings import dense
 from lassoref.validation.traits import order_of
 
 
@@ -22,7 +22,7 @@ class Variant:
 
 def with_data(problem: Problem, new: Callable[[Floats], Any], **changes: Any) -> Problem:
     """`problem` with `new(X)`, stored as X was, and of X's type where the values allow."""
-    X = like(new(dense(problem.X)), problem.X)
+    X = like(new(dense_floats(problem.X)), problem.X)
     return problem.replace(X=stored(X, is_sparse(problem.X), order_of(problem.X)), **changes)
 
 
@@ -53,7 +53,7 @@ def with_rows(problem: Problem, kept: Any) -> Problem:
 
 def rescaled(problem: Problem, least: int = 2) -> Problem | None:
     """The same problem in units that bring X and y near 1, if either is `least` powers of ten away."""
-    powers = [round(np.log10(np.abs(data).max() or 1) - 0.3) for data in (dense(problem.X), problem.y)]
+    powers = [round(np.log10(np.abs(data).max() or 1) - 0.3) for data in (dense_floats(problem.X), problem.y)]
     if max(map(abs, powers)) < least:
         return None
     x, y = 10.0 ** np.array(powers)
@@ -67,8 +67,7 @@ def rescaled(problem: Problem, least: int = 2) -> Problem | None:
 def _restored(sparse: bool | None, order: str | None, problem: Problem) -> Problem | None:
     now = is_sparse(problem.X), order_of(problem.X)
     new = now[0] if sparse is None else sparse, order or now[1]
-    X = problem.X.toarray() if now[0] else problem.X
-    return None if new == now else problem.replace(X=stored(X, *new))
+    return None if new == now else problem.replace(X=stored(dense(problem.X), *new))
 
 
 def _positive(name: str, problem: Problem) -> Problem | None:
@@ -81,12 +80,12 @@ def _without(name: str, problem: Problem) -> Problem | None:
 
 
 def _without_flat_columns(problem: Problem) -> Problem | None:
-    varies = np.ptp(dense(problem.X), axis=0) > 0
+    varies = np.ptp(dense_floats(problem.X), axis=0) > 0
     return with_columns(problem, np.flatnonzero(varies)) if varies.any() and not varies.all() else None
 
 
 def _untied(problem: Problem) -> Problem | None:
-    X, y = dense(problem.X), problem.y.astype(float)
+    X, y = dense_floats(problem.X), problem.y.astype(float)
     pulls = np.abs(X.T @ y)
     if len(np.unique(np.abs(X))) > 0.6 * X.size and len(np.unique(pulls.round(9))) == len(pulls):
         return None
@@ -107,7 +106,7 @@ def _centred(problem: Problem) -> Problem | None:
 
 
 def _penalised(problem: Problem) -> Problem | None:
-    size = float(np.abs(dense(problem.X).T @ problem.y).max()) / 100 or 1.0
+    size = float(np.abs(dense_floats(problem.X).T @ problem.y).max()) / 100 or 1.0
     return problem.replace(**{problem.tuning: size}) if problem.strength == 0 else None
 
 
