@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from lassoref.fast.md_reweight import Columns, reweight
+from lassoref.fast.reduction import EPS
 from lassoref.problems import MDLasso, inputs
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
-EPS = float(np.finfo(np.float64).eps)
 _ANCHORS = 9
 _RANGE = 1e100
 _SMALL = 2**16  # a sparse block with no more cells than this is held dense
@@ -32,10 +33,6 @@ def weighted_median(values: Floats, weights: Floats) -> float:
 def log_weights(weights: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(weights)
-
-
-def dense(X: Matrix) -> Floats:
-    return X.toarray() if inputs.is_sparse(X) else X
 
 
 class Block:
@@ -69,14 +66,14 @@ class Block:
         table = np.empty((n, k + self.problem.fit_intercept), order="F")
         np.subtract(X, self.centres, out=table[:, :k])
         table[:, k:] = 1.0
-        return table, (table.ravel("F"), np.empty(0, np.intp), n * np.arange(table.shape[1] + 1))
+        return table, (table.ravel("F"), np.empty(0, np.uint32), n * np.arange(table.shape[1] + 1))
 
     def _sparse_layout(self, X: Matrix) -> tuple[Matrix, Columns]:
         from scipy import sparse
 
         ones = sparse.csc_array(np.ones((X.shape[0], int(self.problem.fit_intercept))))
         table = sparse.hstack([sparse.csc_array(X), ones], format="csc")
-        return table, (table.data, table.indices.astype(np.intp), table.indptr.astype(np.intp))
+        return table, (table.data, table.indices.astype(np.uint32), table.indptr.astype(np.intp))
 
     def point(self, coef: Floats, intercept: float) -> Floats:
         """The point for an answer whose nonzero coefficients are all in this block."""

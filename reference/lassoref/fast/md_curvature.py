@@ -6,7 +6,9 @@ The loss's Hessian is A − B, where A = Xᵀdiag(π)X and B is the covariance u
 import numpy as np
 from scipy.linalg import lapack
 
-from lassoref.fast.md_block import EPS, State, dense
+from lassoref.fast.md_block import State
+from lassoref.fast.reduction import EPS
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices
 
 FLAT = 1e-7  # curvature below this share of A's is not taken for positive

@@ -12,16 +12,17 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from lassoref.fast.vectors import lean
 from lassoref.kernels import helper, kernel
 from lassoref.problems.inputs import Floats, Indices
 
-Columns = tuple[Floats, Indices, Indices]
+Columns = tuple[Floats, NDArray[np.uint32], Indices]
 
 _PASSES = 4  # coordinate passes for each reweighting
 _SCREEN_EVERY = 4  # reweightings between looks at the zero coefficients
 
 # Counting references to the arrays would cost more than the arithmetic on a short column.
-_column_helper = helper(reorder=True, _nrt=False)
+_column_helper = lean(forceinline=True)
 
 
 @_column_helper
@@ -29,8 +30,9 @@ def _dot(columns: Columns, j: int, vector: Floats) -> float:
     values, rows, starts = columns
     column, total = values[starts[j] : starts[j + 1]], 0.0
     if len(rows):
+        rows = rows[starts[j] :]
         for i in range(len(column)):
-            total += column[i] * vector[rows[starts[j] + i]]
+            total += column[i] * vector[rows[i]]
     else:
         for i in range(len(column)):
             total += column[i] * vector[i]
@@ -43,9 +45,9 @@ def _subtract(columns: Columns, j: int, amount: float, weight: Floats, vector: F
     values, rows, starts = columns
     column = values[starts[j] : starts[j + 1]]
     if len(rows):
+        rows = rows[starts[j] :]
         for i in range(len(column)):
-            row = rows[starts[j] + i]
-            vector[row] -= amount * weight[row] * column[i]
+            vector[rows[i]] -= amount * weight[rows[i]] * column[i]
     else:
         for i in range(len(column)):
             vector[i] -= amount * weight[i] * column[i]
@@ -56,8 +58,9 @@ def _moments(columns: Columns, j: int, weight: Floats) -> tuple[float, float]:
     values, rows, starts = columns
     column, first, second = values[starts[j] : starts[j + 1]], 0.0, 0.0
     if len(rows):
+        rows = rows[starts[j] :]
         for i in range(len(column)):
-            term = weight[rows[starts[j] + i]] * column[i]
+            term = weight[rows[i]] * column[i]
             first += term
             second += term * column[i]
     else:
@@ -68,8 +71,8 @@ def _moments(columns: Columns, j: int, weight: Floats) -> tuple[float, float]:
     return first, second
 
 
-@helper
-def _softmax(residual: Floats, log_weight: Floats, c: float, pi: Floats) -> None:
+@kernel
+def softmax(residual: Floats, log_weight: Floats, c: float, pi: Floats) -> None:
     least, top, total = math.inf, -math.inf, 0.0
     for i in range(len(pi)):
         if log_weight[i] > -math.inf and abs(residual[i]) < least:
@@ -87,6 +90,16 @@ def _softmax(residual: Floats, log_weight: Floats, c: float, pi: Floats) -> None
         total += pi[i]
     for i in range(len(pi)):
         pi[i] /= total
+
+
+@helper
+def coordinate_move(value: float, downhill: float, curvature: float, penalty: float) -> float:
+    """To the minimum of the weighted lasso in one coefficient."""
+    if not curvature > 0:
+        return 0.0 if penalty == 0 else -value
+    target = value * curvature + downhill
+    excess = abs(target) - penalty
+    return (math.copysign(excess, target) / curvature if excess > 0 else 0.0) - value
 
 
 @helper
@@ -125,7 +138,7 @@ def reweight(
     count, settled = 0, False
     _set_residual(columns, y, point, ones, residual)
     for turn in range(rounds):
-        _softmax(residual, log_weight, c, pi)
+        softmax(residual, log_weight, c, pi)
         shift, spread = 0.0, 0.0
         if intercept:
             for i in range(n):
@@ -150,18 +163,13 @@ def reweight(
         drift, largest = 0.0, shift * shift
         for _ in range(_PASSES):
             for j in active[:count]:
-                target = point[j] * curvatures[j] + _dot(columns, j, pull) + drift * means[j]
-                excess = abs(target) - penalty[j]
-                new = point[j] if penalty[j] == 0 else 0.0
-                if curvatures[j] > 0:
-                    new = math.copysign(excess, target) / curvatures[j] if excess > 0 else 0.0
-                move = new - point[j]
+                downhill = _dot(columns, j, pull) + drift * means[j]
+                move = coordinate_move(point[j], downhill, curvatures[j], penalty[j])
                 if move != 0:
-                    point[j] = new
+                    point[j] += move
                     _subtract(columns, j, move, pi, pull)
                     drift += move * means[j]
-                    if curvatures[j] * move * move > largest:
-                        largest = curvatures[j] * move * move
+                    largest = max(largest, curvatures[j] * move * move)
         if intercept:
             point[p] -= drift
         _set_residual(columns, y, point, ones, residual)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lassoref.fast.md_block import dense, weighted_median
+from lassoref.fast.md_block import weighted_median
 from lassoref.problems import Problem, inputs
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
 _MAD_TO_SD = 1.4826  # for Gaussian noise

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lassoref.fast.md_block import Block, log_weights, weighted_median
+from lassoref.fast.md_descent import Descent
 from lassoref.problems import MDLasso
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.folds import Folds
@@ -90,23 +91,23 @@ class Search:
         multiple, weights = pilot.multiple, self.problem.row_weights
         if pilot.screened and (weights * ~self.screening.far).any():
             weights = weights * ~self.screening.far
-        block, logs = self.block, self._training_logs(weights)
+        block, descents = self.block, self._descents(weights)
         points = np.tile(block.point(np.zeros(self.problem.shape[1]), self.level), (len(self.folds), 1))
         scale = self.unit
         for _ in range(_MOST_STEPS):  # unpenalised columns alone may explain most of y
-            last = self._fit(points, np.inf, multiple * scale**2, logs, _PILOT_TOLERANCE)
+            last = self._fit(points, np.inf, multiple * scale**2, descents, _PILOT_TOLERANCE)
             if not last.scale < 0.9 * scale:
                 break
             scale = last.scale
         worst = np.abs(last.residual[self.shares > 0]).max()
         lenient = float(min(worst, 100 * scale)) ** 2 if pilot.patient else 0.0
         lam = top = self._emptying_lam(np.median(points, axis=0), max(last.c, lenient), weights)
-        best = last = self._fit(points, top, max(last.c, lenient), logs, _PILOT_TOLERANCE)
+        best = last = self._fit(points, top, max(last.c, lenient), descents, _PILOT_TOLERANCE)
         ratio, idle, penalised = _PILOT_RATIO, 0, np.count_nonzero(block.weights)
         for _ in range(_MOST_STEPS):
             lam *= ratio
             c = max(multiple * last.scale**2, lenient * (lam / top) ** 0.5)
-            new = self._fit(points, lam, c, logs, _PILOT_TOLERANCE)
+            new = self._fit(points, lam, c, descents, _PILOT_TOLERANCE)
             best = self.best([best, new])
             idle = 0 if best is new else idle + 1
             # Hurry through the stretches where no column enters: columns may differ in size by any factor.
@@ -123,15 +124,17 @@ class Search:
     def explore(self, task: tuple[Candidate, float, float | None]) -> list[Candidate]:
         """Fits at one c: at the given lam or, with none, either way from the start's until they worsen."""
         start, c, lam = task
-        logs = self._training_logs(self.problem.row_weights)
-        found = [self._fit(self.points(start), start.lam if lam is None else lam, c, logs, _GRID_TOLERANCE)]
+        descents = self._descents(self.problem.row_weights)
+        found = [
+            self._fit(self.points(start), start.lam if lam is None else lam, c, descents, _GRID_TOLERANCE)
+        ]
         for ratio in (1 / _GRID_RATIO, _GRID_RATIO) if lam is None else ():
             best = last = found[0]
             points, idle = self.points(last), 0
             for _ in range(12):
                 if idle == 2 or (last.support > self.room if ratio < 1 else last.support == 0):
                     break
-                last = self._fit(points, last.lam * ratio, c, logs, _GRID_TOLERANCE)
+                last = self._fit(points, last.lam * ratio, c, descents, _GRID_TOLERANCE)
                 found.append(last)
                 best = self.best([best, last])
                 idle = 0 if best is last else idle + 1
@@ -139,15 +142,15 @@ class Search:
 
     def simplify(self, start: Candidate, scale: float, limit: float) -> list[Candidate]:
         """Fits at ever larger lam, until the risk passes `limit` or no coefficient is left."""
-        logs, points, found = self._training_logs(self.problem.row_weights), self.points(start), [start]
+        descents, points, found = self._descents(self.problem.row_weights), self.points(start), [start]
         while (last := found[-1]).support and self.errors(last, scale).mean() <= limit:
             if len(found) > _MOST_STEPS:
                 break
-            found.append(self._fit(points, last.lam / _GRID_RATIO, last.c, logs, _GRID_TOLERANCE))
+            found.append(self._fit(points, last.lam / _GRID_RATIO, last.c, descents, _GRID_TOLERANCE))
         return found[1:]
 
     def _fit(
-        self, points: Floats, lam: float, c: float, logs: list[Floats], tolerance: tuple[float, int]
+        self, points: Floats, lam: float, c: float, descents: list[Descent], tolerance: tuple[float, int]
     ) -> Candidate:
         """Move each fold's row of `points` to its fit."""
         block = self.block
@@ -155,8 +158,8 @@ class Search:
         penalty = np.where(penalised, lam, 0.0) * block.weights
         residual = np.concatenate(
             [
-                block.descend(point, penalty, c, log_weight, *tolerance)[held_out]
-                for point, log_weight, held_out in zip(points, logs, self.folds.validation, strict=True)
+                descend(point, penalty, c, *tolerance)[held_out]
+                for point, descend, held_out in zip(points, descents, self.folds.validation, strict=True)
             ]
         )
         if not np.isfinite(residual).all():
@@ -167,13 +170,14 @@ class Search:
         support = np.count_nonzero(nonzero & penalised) / len(points)
         return Candidate(lam, c, np.flatnonzero(nonzero), points[nonzero], residual, scale, support)
 
-    def _training_logs(self, weights: Floats) -> list[Floats]:
-        logs = []
+    def _descents(self, weights: Floats) -> list[Descent]:
+        """For each fold, a way to fit its training rows."""
+        descents = []
         for fold in range(len(self.folds)):
             rows, kept = self.folds.training(fold), np.zeros(len(weights))
             kept[rows] = weights[rows] if weights[rows].any() else self.problem.row_weights[rows]
-            logs.append(log_weights(kept))
-        return logs
+            descents.append(Descent(self.block, log_weights(kept)))
+        return descents
 
     def _emptying_lam(self, point: Floats, c: float, weights: Floats) -> float:
         """The least lam at which no penalised column would enter at `point`."""
