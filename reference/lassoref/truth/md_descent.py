@@ -14,7 +14,9 @@ from lassoref.problems.columns import column_peaks, dense
 from lassoref.problems.inputs import Floats, Indices, Matrix, is_sparse
 
 _DEPENDENT = 1e-7  # a column this near the span of others is left to the steps in ball arithmetic
+_DISTINCT = 1e-2  # and one this far from it keeps Q orthogonal without further care
 _HUGE = 1e150
+_MANY_ACTIVE = 64  # from here on columns enter together, since each alone costs a pass over X and Q
 
 
 class Scaled:
@@ -121,13 +123,14 @@ class WeightedLasso:
         z, signs = np.zeros(len(start)), np.sign(start)
         z[active] = start[active]
         sizes, refused = None, np.zeros(len(z), bool)
+        together, many = False, _MANY_ACTIVE
         for _ in range(20 * min(scaled.Z.shape) + 20):
             slopes = penalties[active] * signs[active]
             r = self.root * (scaled.y - scaled.Z @ z)
             direction = _solve(R, Q.T @ r - _solve(R, slopes, transposed=True))
             z[active], taken, blocker = _advance(z[active], direction, slopes, 1.0)
             if blocker is not None:
-                refused[active[blocker]] = taken == 0
+                refused[active[blocker]] = taken == 0 and not together
                 active, Q, R = _without(blocker, active, Q, R)
                 continue
             correlation = scaled.Z.T @ (self.pi * (scaled.y - scaled.Z @ z))
@@ -139,6 +142,12 @@ class WeightedLasso:
             j = int(np.argmax(excess / sizes))
             if not excess[j] > 1e-13 * sizes[j] * np.linalg.norm(r):
                 break
+            if len(active) >= many and (wider := self._widened(active, Q, R, excess / sizes)):
+                # Again only if the support grows, so that single entries have the last word.
+                entering, together, many = wider[0][len(active) :], True, len(active) * 17 // 16
+                signs[entering], (active, Q, R) = np.sign(correlation[entering]), wider
+                continue
+            together = False
             signs[j], column = np.sign(correlation[j]), self.root * scaled.columns([j])[:, 0]
             if not _is_independent(column, Q):
                 # The fit stays as it is while column j replaces its mixture of the others.
@@ -156,6 +165,23 @@ class WeightedLasso:
             active = np.append(active, j)
             require_provable(len(active))
         return z, active
+
+    def _widened(
+        self, active: Indices, Q: Floats, R: Floats, scores: Floats
+    ) -> tuple[Indices, Floats, Floats] | None:
+        """The factors with several columns of positive score appended, if they are all independent."""
+        room = min(len(active) // 4, (len(Q) - len(active)) // 2, MAX_SUPPORT - len(active))
+        entering = np.argsort(-scores, kind="stable")[: min(room, np.count_nonzero(scores > 0))]
+        if len(entering) < 2:
+            return None
+        A = self.root[:, None] * self.scaled.columns(entering)
+        shared = Q.T @ A
+        shared += Q.T @ (A - Q @ shared)  # the second pass takes out the first one's rounding
+        new_Q, new_R = qr(A - Q @ shared, mode="economic", check_finite=False)
+        if not (np.abs(new_R.diagonal()) > _DISTINCT * np.linalg.norm(A, axis=0) + 1e-12).all():
+            return None
+        R = np.block([[R, shared], [np.zeros(shared.T.shape), new_R]])
+        return np.append(active, entering), np.asfortranarray(np.hstack([Q, new_Q])), R
 
     def _independent(self, z: Floats) -> tuple[Indices, Floats, Floats]:
         """A basis of z's support: the intercept, then unpenalised columns, then the largest coefficients."""

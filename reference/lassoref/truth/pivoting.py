@@ -1,9 +1,13 @@
 """An active-set method for the lasso in either form, in floats or in arbitrary precision."""
 
+from typing import Any
+
 import numpy as np
 
 from lassoref.certificates.arithmetic import Numbers
 from lassoref.truth.reduction import Breakdown, Reduced, middles, solve_definite, times
+
+_MANY_CROSSING = 4
 
 
 def pivot(problem: Reduced, x: Numbers, rank_limit: int, *, nonnegative: bool = False) -> Numbers:
@@ -23,6 +27,16 @@ def pivot(problem: Reduced, x: Numbers, rank_limit: int, *, nonnegative: bool = 
         active = np.flatnonzero((signs != 0) | ~penalised)
         goal, level = _minimise_on_face(problem, gram, active, weights[active] * signs[active])
         crossing = np.flatnonzero((_signs(goal) != signs[active]) & penalised[active])
+        if crossing.size > _MANY_CROSSING and not problem.is_ball:
+            # Dropping them all saves a solve for each, and is as good a step if it is lower.
+            trial = problem.zeros(len(x))
+            trial[np.delete(active, crossing)] = np.delete(goal, crossing)
+            before, after = (
+                v @ (times(gram, v) - 2 * target) + 2 * level * (weights @ abs(v)) for v in (x, trial)
+            )
+            if after < before:
+                x, signs[active[crossing]] = trial, 0
+                continue
         if crossing.size:
             now, change = abs(x[active][crossing]), abs(goal - x[active])[crossing]
             steps = middles(now / np.where(change > 0, change, 1))
@@ -47,9 +61,7 @@ def pivot(problem: Reduced, x: Numbers, rank_limit: int, *, nonnegative: bool = 
         signs[entering] = _signs(pulls[entering])
 
 
-def _minimise_on_face(
-    problem: Reduced, gram: Numbers, active: Numbers, push: Numbers
-) -> tuple[Numbers, object]:
+def _minimise_on_face(problem: Reduced, gram: Numbers, active: Numbers, push: Numbers) -> tuple[Numbers, Any]:
     """The minimiser where norm(x) = push·x, and half its multiplier."""
     fit, slope = solve_definite(
         gram[np.ix_(active, active)], np.column_stack([problem.target[active], push])
