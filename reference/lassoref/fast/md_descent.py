@@ -12,7 +12,7 @@ from lassoref.fast.md_reweight import coordinate_move, softmax
 from lassoref.fast.vectors import add
 from lassoref.kernels import kernel
 from lassoref.problems.columns import row_blocks
-from lassoref.problems.inputs import Floats
+from lassoref.problems.inputs import Floats, Matrix
 
 _STALE = 0.5  # the most by which the weights may have changed any diagonal entry, as a share
 _MISJUDGED = 1.5  # a ratio of curvatures; a step descends if it is below 2
@@ -27,7 +27,7 @@ class Descent:
 
     def __call__(self, point: Floats, penalty: Floats, c: float, tol: float, rounds: int) -> Floats:
         """As `Block.descend`."""
-        if not _gram_pays(self.block, np.count_nonzero(point)):
+        if not _gram_pays(self.block, point):
             return self.block.descend(point, penalty, c, self.log_weight, tol, rounds)
         X, pi = self.block.X, np.empty(len(self.residual))
         residual = self.residual if np.array_equal(point, self.point) else self.block.y - X @ point
@@ -40,7 +40,8 @@ class Descent:
                 if afresh:
                     self._weigh(pi)
                 step, modelled, largest = self._step(point, penalty, downhill, tol**2 * (pull @ residual))
-                change = X @ step
+                change = np.zeros(len(X))
+                _combine(X.T, step, change)
                 if modelled / _MISJUDGED <= pi * change @ change <= modelled * _MISJUDGED:
                     break
             point += step
@@ -54,7 +55,7 @@ class Descent:
         """With an intercept, `gram` is that of the centred columns, and the intercept's entry is 1."""
         X, intercept, self.pi = self.block.X, self.block.problem.fit_intercept, pi.copy()
         root = np.sqrt(pi)[:, None]
-        gram = sum((part := X[rows] * root[rows]).T @ part for rows in row_blocks(X))
+        gram: Matrix = sum((part := X[rows] * root[rows]).T @ part for rows in row_blocks(X))
         squares = gram.diagonal().copy()
         self.means = np.append(gram[-1, :-1] * intercept, 0.0)
         self.gram = gram - np.outer(self.means, self.means)
@@ -78,11 +79,19 @@ class Descent:
         return step, modelled, largest
 
 
-def _gram_pays(block: Block, in_use: int) -> bool:
+def _gram_pays(block: Block, point: Floats) -> bool:
     """By timings: coordinate passes cost only for the columns in use, and a Gram matrix for all pairs."""
     rows, columns = block.X.shape
     tall = not block.sparse and rows >= max(1e5 / columns, 20 * columns)
-    return tall and in_use >= columns * max(0.15, columns / 500)
+    return tall and bool(np.count_nonzero(point) >= columns * max(0.15, columns / 500))
+
+
+@kernel
+def _combine(columns: Floats, amounts: Floats, total: Floats) -> None:
+    """Unlike BLAS, it does not read the columns that are not in use."""
+    for j in range(len(amounts)):
+        if amounts[j] != 0:
+            add(amounts[j], columns[j], total)
 
 
 @kernel(reorder=True)
