@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LassoCV, LassoLarsCV
+from sklearn.linear_model import LassoCV, LassoLarsCV, RidgeCV
 from threadpoolctl import threadpool_limits
 
 import lassoref as lr
@@ -71,6 +71,13 @@ def main():
         sets["the file"] = frame.drop(columns=sys.argv[2]).to_numpy(), frame[sys.argv[2]].to_numpy()
     for name, (X, y) in sets.items():
         row("{}, {}×{}".format(name, *X.shape), f"{cross_validation(lr.LassoBall, X, y, folds='loo'):.2f}")
+
+    table("ridge", "five folds, s", "leave one out, s", "RidgeCV (one out, 50 values), s")
+    for shape in (200, 2000), (2000, 300):
+        X, y = simulate(*shape)
+        times = [cross_validation(lr.Ridge, X, y, folds=folds) for folds in (5, "loo")]
+        times.append(seconds(partial(RidgeCV(np.logspace(-2, 6, 50)).fit, X, y)))
+        row("{}×{}".format(*shape), *(f"{value:.3f}" for value in times))
 
     table("five folds, searched", "GroupBall, s", "GroupLasso, s", "Ridge, s")
     for shape in SHAPES[:2]:

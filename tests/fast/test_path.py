@@ -160,3 +160,12 @@ def test_unpenalised_columns_share_by_least_norm_beside_a_column_of_zeros():
         np.testing.assert_allclose(
             lr.path(X, y, weights=np.zeros(12)).coefs[0], np.linalg.pinv(X) @ y, atol=1e-12
         )
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csc_array])
+def test_enlarging_the_factor_changes_nothing(monkeypatch, layout):
+    rng = np.random.default_rng(2)
+    X, y = layout(rng.normal(size=(210, 260)) * (rng.random((210, 260)) < 0.05)), rng.normal(size=210)
+    expected = lr.path(X, y)
+    monkeypatch.setattr("lassoref.fast.path_factor._FIRST_ROOM", 3)
+    np.testing.assert_allclose(lr.path(X, y).coefs, expected.coefs, atol=1e-10)

@@ -170,3 +170,24 @@ def test_cross_validation_imports_neither_cvxpy_nor_pandas():
         "assert not {'cvxpy', 'pandas', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("kind", "keyword"), [(lr.LassoBall, "t_max"), (lr.Lasso, "lam_min")])
+def test_a_range_that_is_ended_early_is_exact_within_and_unknown_beyond(kind, keyword):
+    X, y = regression(30, 50)
+    keywords = {"folds": unequal_folds(30), "fit_intercept": True}
+    whole = lr.cross_validate(kind, X, y, **keywords)
+    best, further = whole.best[kind.tuning], 1.5 if kind is lr.LassoBall else 1 / 1.5
+
+    roomy = lr.cross_validate(kind, X, y, **keywords, **{keyword: best * further})
+    assert_allclose([roomy.best[kind.tuning], *roomy.coef], [best, *whole.coef], atol=1e-9)
+    assert_allclose(roomy.curve["risk"], whole.risk(**{kind.tuning: roomy.curve[kind.tuning]}))
+    assert "may fall further" not in roomy.method
+
+    tight = lr.cross_validate(kind, X, y, **keywords, **{keyword: best / further})
+    assert tight.best == {kind.tuning: best / further} and "may fall further" in tight.method
+    with pytest.raises(ValueError, match="is unknown"):
+        tight.risk(**whole.best)
+    assert not lr.cross_validate(kind, X, y, **{keyword: 0 if kind is lr.LassoBall else 1e9}).coef.any()
+    with pytest.raises(ValueError, match=keyword):
+        lr.cross_validate(kind, X, y, **{keyword: -1})

@@ -17,6 +17,7 @@ from lassoref.fast.path_design import Design, Watch, lay_out, list_due, postpone
 from lassoref.fast.path_factor import (
     Factor,
     empty_factor,
+    enlarged,
     enter,
     find_coefficients,
     is_sound,
@@ -33,7 +34,7 @@ _SAME = 1 - 2e-14  # events this close are simultaneous
 _TIED = 1 - 1e-9  # a correlation this near its bound may be tied; the tie-break looks closer
 _IMPLICIT_ROWS = 200  # beyond which a sparse design's Q is not stored
 _INSPECT_EVERY = 8  # steps with such an implicit factor
-_RUNNING, _DONE, _STUCK = 0, 1, 2
+_RUNNING, _FULL, _DONE, _STUCK = range(4)
 
 
 class Knots(NamedTuple):
@@ -83,11 +84,12 @@ def _run(data: Reduction, weights: Floats, implicit: bool, last_mu: float, last_
     design, watch = lay_out(data, weights)
     factor = empty_factor(data.y, room, implicit)
     progress = _Progress(np.array([math.inf, 0, 0, math.inf, 0, 0]), np.zeros(m))
-    steps = int(np.clip(1e9 // (data.matrix.size + 4 * m * room), 1, 4 * room))  # Ctrl-C is seen in between
+    steps = int(np.clip(1e9 // (data.matrix.size + 4 * m * room), 4, 4 * room))  # Ctrl-C is seen in between
     entries = min(steps * room, 2**17) + 2 * (p + room)
     log = _Log(np.empty(steps), np.empty(steps, np.intp), np.empty(entries, np.uint32), np.empty(entries))
     logs, status = [], _RUNNING
-    while status == _RUNNING:
+    while status in (_RUNNING, _FULL):
+        factor = enlarged(factor) if status == _FULL else factor
         status, knots, used = _advance(design, factor, watch, progress, log, data.y_noise, last_mu, last_t)
         logs.append(log.head(knots, used))
     return logs if status == _DONE else []
@@ -182,6 +184,7 @@ def _advance(
             watch.due[column] = math.nan
             enter(factor, size, math.copysign(1.0, watch.a[place]), design.weights[column], watch.b[place])
             size += 1
+            status = _FULL if size == len(factor.R) else _RUNNING
     for i, number in enumerate((mu, float(size), stalled, projected, travel, stride)):
         progress.numbers[i] = number
     return status, knots, int(used)

@@ -24,6 +24,7 @@ from lassoref.fast.vectors import (
 )
 from lassoref.problems.inputs import Floats, Indices
 
+_FIRST_ROOM = 500  # columns that Q and R hold until they are enlarged
 _MOST_GROWTH = 1e5  # of an implicit row of Q: its terms' length over its own
 _MOST_DRIFT = 1e-10  # of an active column's correlation from its bound, as a share
 
@@ -46,16 +47,23 @@ class Factor(NamedTuple):
 
 
 def empty_factor(y: Floats, room: int, implicit: bool) -> Factor:
-    Q, R = np.empty((1 if implicit else room, len(y))), np.zeros((room, room))
+    held = min(room, _FIRST_ROOM)
+    Q, R = np.empty((1 if implicit else held, len(y))), np.zeros((held, held))
     signs, q, z, end, slope = np.zeros((5, room))
     active, work = np.empty(room, np.intp), np.zeros((4, room))
     return Factor(implicit, Q, R, active, signs, q, z, end, slope, y.copy(), np.zeros(len(y)), work)
 
 
+def enlarged(factor: Factor) -> Factor:
+    more = min(len(factor.R), len(factor.active) - len(factor.R))
+    Q = factor.Q if factor.implicit else np.pad(factor.Q, ((0, more), (0, 0)))
+    return factor._replace(Q=Q, R=np.pad(factor.R, (0, more)))
+
+
 @lean
 def prepare_entry(design: Design, factor: Factor, size: int, column: int, y_noise: float) -> bool:
     """Write the next row of Q and column of R. False if the column would only fit rounding errors."""
-    if size + 1 == len(factor.R):
+    if size + 1 == len(factor.active):
         return False
     x, taken, active = factor.Q[0 if factor.implicit else size], factor.work[0], factor.active
     active[size], taken[size] = column, 1.0

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
+from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
 EPS = float(np.finfo(float).eps)
@@ -33,7 +34,7 @@ class Table:
             X, y, s = X[s > 0], y[s > 0], s[s > 0]
         n, p = X.shape
         self._X, self._y, self._root, self._intercept = X, y, np.sqrt(s), intercept
-        low, high = (_flat(X.min(axis=0)), _flat(X.max(axis=0)))
+        low, high = np.ravel(dense(X.min(axis=0))), np.ravel(dense(X.max(axis=0)))
         self.units = units_for(np.append(np.maximum(high, -low), [1.0, np.abs(y).max()]))
         self.units[p] = 1.0
         self.shift = np.zeros(p + 2)
@@ -187,9 +188,5 @@ def split_by_rank(block: Floats, noise: Floats, *, null: bool = True) -> tuple[F
 
 def column_lengths(matrix: Matrix) -> Floats:
     if sparse.issparse(matrix):
-        return np.sqrt(_flat(matrix.power(2).sum(axis=0)))
+        return np.sqrt(np.ravel(matrix.power(2).sum(axis=0)))
     return np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
-
-
-def _flat(values: Any) -> Floats:
-    return np.ravel(np.asarray(values.toarray() if sparse.issparse(values) else values))

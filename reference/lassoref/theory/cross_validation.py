@@ -8,7 +8,7 @@ import numpy as np
 
 from lassoref import fast
 from lassoref.fast.lasso_path import trace
-from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge, inputs
+from lassoref.problems import Ball, Grouped, Lasso, LassoBall, MDLasso, Problem, Ridge, inputs
 from lassoref.problems.inputs import Floats
 from lassoref.theory.design import power_of_two
 from lassoref.theory.folds import Folds, make_folds
@@ -24,6 +24,7 @@ from lassoref.theory.training import TrainingSets
 _TIE = 1e-13  # risks that differ by less than this share are equal
 _FLOOR = 1e-29  # squared residuals below this share of the largest y² are rounding
 _TOL = 1e-6
+_ENDS: dict[type[Problem], str] = {LassoBall: "t_max", Lasso: "lam_min"}
 
 
 def cross_validate(
@@ -34,6 +35,7 @@ def cross_validate(
     `LassoBall` and `Lasso` get the exact minimiser, with no grid. The group estimators and `Ridge` are
     searched until the risk is within the share `tol` (default 1e-6) of its least. A ball's radius ranges
     from 0 to the norm of X⁺y. A fold's `lam` is scaled by its training rows' share of the weight.
+    `t_max=` for `LassoBall` and `lam_min=` for `Lasso` end the range there, which spares the costliest fits.
 
     `folds` is a count (of consecutive blocks), "loo", a list of validation index arrays or a scikit-learn
     splitter. `n_jobs` spreads the folds through joblib. The other keywords are the estimator's own.
@@ -50,12 +52,17 @@ def cross_validate(
     tol = inputs.scalar("tol", keywords.pop("tol", _TOL))
     if not 1e-9 <= tol < 1:
         raise ValueError(f"tol must be at least 1e-9 and below 1, got {tol}")
+    end = None
+    if estimator in _ENDS and (given := keywords.pop(_ENDS[estimator], None)) is not None:
+        end = inputs.scalar(_ENDS[estimator], given)
     keywords[estimator.tuning] = 0.0
     problem = estimator(X, y, **keywords).as_float64()
     splits = make_folds(folds, problem)
     with one_blas_thread():
         sets = TrainingSets(problem, splits)
-        return _searched(sets, tol, n_jobs) if isinstance(problem, Grouped | Ridge) else _exact(sets, n_jobs)
+        if isinstance(problem, Grouped | Ridge):
+            return _searched(sets, tol, n_jobs)
+        return _exact(sets, end, n_jobs)
 
 
 @dataclass(frozen=True)
@@ -78,22 +85,22 @@ class _Axis:
         return {self.name: abs(x)}
 
 
-def _exact(sets: TrainingSets, n_jobs: int | None) -> CrossValidation:
+def _exact(sets: TrainingSets, end: float | None, n_jobs: int | None) -> CrossValidation:
     """Each fold's fit is piecewise linear in t and in lam, so the risk is piecewise quadratic."""
     problem, folds, axis = sets.problem, sets.folds, _Axis.of(sets.problem)
-    # First, because it refuses data that are too large.
-    t_max = geometry_of(sets.whole).t_max if isinstance(problem, Ball) else None
-    curves = sets.map(partial(_fold_curve, problem, folds, axis), n_jobs)
-    summed = total(curves)
-    if t_max is not None:
-        summed = summed.up_to(t_max)
-        method = f"This is the exact minimiser on [0, t_max = {t_max:.8g}]"
+    if isinstance(problem, Ball):
+        first, last = 0.0, geometry_of(sets.whole).t_max if end is None else end
+        extent = f"on [0, t_max = {last:.8g}]"
     else:  # where every fold's fit is zero, the refit should be zero too
-        lam_max = trace(sets.whole, t=0.0).lams[0]
-        summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], -lam_max)))
-        method = "This is the exact minimiser over all lam ≥ 0"
-    method += f", where the risk has {len(summed.knots)} knots."
+        first, last = -trace(sets.whole, t=0.0).lams[0], -(end or 0.0)
+        extent = f"over all lam ≥ {abs(last):.8g}"
+    curves = sets.map(partial(_fold_curve, problem, folds, axis, end), n_jobs)
+    summed = total(curves)
+    summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], first))).up_to(last)
     best = summed.first_minimiser(_TIE * summed.lowest()[1].min() + _FLOOR * len(folds))
+    method = f"This is the exact minimiser {extent}, where the risk has {len(summed.knots)} knots."
+    if end and best == last:
+        method += f" It lies at the given {_ENDS[type(problem)]}, so the risk may fall further beyond."
     errors = np.array([curve(np.array(best)) for curve in curves])
     simplest = min(summed.first_at_most(len(folds) * (errors.mean() + standard_error(errors))), best)
     # The vertices make the listed points' lowest the true minimum.
@@ -103,22 +110,31 @@ def _exact(sets: TrainingSets, n_jobs: int | None) -> CrossValidation:
     tuning = axis.tuning(best)
     point = trace(sets.whole, None, **tuning).at(**tuning)
     fit = with_answer(fast.solve(problem.replace(**tuning), start=point), point.coef)
-    return _result(fit, folds, axis, simplest, curve, partial(_exact_errors, axis, curves), method)
+    return _result(fit, folds, axis, simplest, curve, partial(_exact_errors, axis, end, curves), method)
 
 
 def _fold_curve(
-    problem: Problem, folds: Folds, axis: _Axis, training: Problem, fold: int
+    problem: Problem, folds: Folds, axis: _Axis, end: float | None, training: Problem, fold: int
 ) -> PiecewiseQuadratic:
-    path, held_out = trace(training), folds.validation[fold]
+    share = 1.0 if isinstance(problem, Ball) else folds.share(fold)
+    path = trace(training, None, **({} if end is None else axis.tuning(end * share)))
+    held_out = folds.validation[fold]
     residuals = problem.y[held_out] - path.predict(problem.X[held_out])
-    knots = path.ts if isinstance(problem, Ball) else -path.lams / folds.share(fold)
+    knots = path.ts if isinstance(problem, Ball) else -path.lams / share
     return PiecewiseQuadratic.squared_length(
         knots, residuals * (np.sqrt(folds.mean_weights(fold)) / axis.y_unit)
     )
 
 
-def _exact_errors(axis: _Axis, curves: list[PiecewiseQuadratic], tuning: dict[str, Floats]) -> Floats:
-    return axis.risk(np.column_stack([curve(axis.sign * tuning[axis.name]) for curve in curves]))
+def _exact_errors(
+    axis: _Axis, end: float | None, curves: list[PiecewiseQuadratic], tuning: dict[str, Floats]
+) -> Floats:
+    x = axis.sign * tuning[axis.name]
+    if end is not None and x.max() > axis.sign * end + 1e-12 * end:
+        raise ValueError(
+            f"the range was ended at {axis.name} = {end}, so the risk at {abs(x.max())} is unknown"
+        )
+    return axis.risk(np.column_stack([curve(x) for curve in curves]))
 
 
 def _searched(sets: TrainingSets, tol: float, n_jobs: int | None) -> CrossValidation:
