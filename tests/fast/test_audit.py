@@ -18,6 +18,16 @@ def on_path(problem):
     return path.at(**{problem.tuning: problem.strength})
 
 
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Single precision, stale correlations and no room for a Gram matrix, however small the problem is."""
+    monkeypatch.setattr("lassoref.fast.express.suits", lambda data: False)
+    monkeypatch.setattr("lassoref.fast.solver._SINGLE_FROM", 0)
+    monkeypatch.setattr("lassoref.fast.correlations._WORTH_SKIPPING", 0)
+    monkeypatch.setattr("lassoref.fast.costs._LITTLE", 0)
+    monkeypatch.setattr("lassoref.fast.costs._RELUCTANCE", 0.01)
+
+
 SOLVERS = [*((lr.fast.solve, kind) for kind in KINDS), (on_path, lr.Lasso), (on_path, lr.LassoBall)]
 
 
@@ -31,6 +41,13 @@ def test_passes_the_standard_audit(solver, kind):
 def test_passes_or_warns_in_the_hard_audit(solver, kind):
     counts = (report := lr.audit(solver, kind, FEATURES, "hard", cases=60, isolate=False)).counts
     assert not counts.silent and counts.passed >= 0.9 * counts.total, str(report)
+
+
+@pytest.mark.parametrize("kind", KINDS[:4])
+@pytest.mark.parametrize("level", ["standard", "hard"])
+def test_the_routes_for_large_problems_pass_too(kind, level, as_if_large):
+    counts = (report := lr.audit(lr.fast.solve, kind, FEATURES, level, cases=60, isolate=False)).counts
+    assert not counts.silent and counts.passed >= (0.9 if level == "hard" else 1) * counts.total, str(report)
 
 
 @pytest.mark.parametrize("kind", KINDS)

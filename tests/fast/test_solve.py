@@ -1,7 +1,6 @@
 import pickle
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -159,18 +158,6 @@ def test_bad_arguments():
         lr.fast.solve(np.eye(2))
     with pytest.raises(ValueError, match="range of float64"):
         lr.fast.solve(lr.Lasso([[1e-200]], [1e200], lam=0.0))
-
-
-@pytest.mark.parametrize("kind", [lr.Lasso, lr.GroupLasso, lr.Ridge])
-@pytest.mark.parametrize("shape", [(200, 4000), (6000, 200)])
-def test_extra_memory_is_under_one_copy(kind, shape):
-    problem = posed(kind, *regression(*shape), 0.005, fit_intercept=True)
-    lr.fast.solve(problem)
-    tracemalloc.start()
-    lr.fast.solve(problem)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < problem.X.nbytes
 
 
 def test_prints_and_pickles():

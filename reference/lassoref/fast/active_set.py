@@ -1,14 +1,16 @@
-"""A primal active-set method for the lasso on a Gram matrix, with Cholesky updates.
+"""A primal active-set method for the lasso, with Cholesky updates.
 
-The factor is of the Gram matrix with a slightly larger diagonal. A dependent column then gives a long step
-along the null space, which ends where another column leaves, so it needs no case of its own.
+The factor is of the active columns' Gram matrix with a slightly larger diagonal. A dependent column then
+gives a long step along the null space, which ends where another column leaves, so it needs no special case.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
 
+from lassoref.fast.columns import Columns, correlation, move, squared_length
+from lassoref.fast.matrices import cholesky, spread_rows
 from lassoref.fast.vectors import (
     add,
     clear,
@@ -19,7 +21,6 @@ from lassoref.fast.vectors import (
     solve_lower,
     solve_upper,
 )
-from lassoref.fast.working_set import copy_submatrix
 from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
@@ -27,50 +28,92 @@ BATCH = 24  # most columns that enter between two updates of the correlations
 _WORK = 1e9  # operations between chances for Ctrl-C
 
 
-def pivot(
-    gram: Floats,
-    c: Floats,
-    b: Floats,
-    weights: Floats,
-    mu: float,
-    target: float,
-    *,
-    radius: float = math.inf,
-    positive: bool = False,
-    damping: float = 1e-12,
-) -> float:
-    """Minimise loss + 2μ·Σ w|b| within Σ w|b| ≤ radius, from a feasible b with correlations c.
+def room_for(size: int, rank: int) -> int:
+    """The side of a factor that starts with `size` columns."""
+    return max(min(size + size // 8 + BATCH, rank), size) + BATCH
 
-    Both are updated, until no correlation misses its bound by more than the share `target`. Returns μ plus
-    the ball's multiplier.
-    """
-    width, size = len(b), int(np.count_nonzero(b))
-    active = np.argsort(-np.abs(b))  # the likeliest to leave come last, where that is cheap
-    factor = np.empty((size, size))
-    while size:
-        copy_submatrix(gram, active[:size], factor)
-        factor.reshape(-1)[:: size + 1] *= 1 + damping
-        if not lapack.dpotrf(factor.T, lower=True, overwrite_a=True, clean=False)[1]:
-            break
-        damping *= 100
-        if damping > 1:
-            return mu
-    signs, scratch = np.sign(b), np.empty((7, width))
-    state = np.array([size, mu, 0.0, math.inf])  # size, multiplier, rounds, the last miss
-    while True:
-        if len(factor) < min(size + BATCH, width):
-            room = min(size + size // 4 + 2 * BATCH, width)
-            factor, old = np.empty((room, room)), factor
-            factor[:size, :size] = old[:size, :size]
-        settings = float(mu), float(radius), float(target), damping, positive
-        if advance(gram, c, b, weights, factor, active, signs, state, scratch, settings):
-            return float(state[1])
-        size = int(state[0])
+
+class ActiveSet:
+    """Keeps its factor from one call to the next. Between calls, zeros of b may come and go."""
+
+    def __init__(self, gram_of: Callable[[Indices, Floats], None], rank: int) -> None:
+        """`gram_of` puts the Gram matrix of some columns in an array's upper triangle."""
+        self._gram_of, self._rank = gram_of, rank
+        self.forget()
+
+    def forget(self) -> None:
+        """To be called when something else changes b."""
+        self._factor: Floats | None = None
+        self._order = np.empty(0, np.intp)  # the factor's columns, as places among the nonzeros of b
+        self._damping = 0.0
+
+    @property
+    def has_factor(self) -> bool:
+        return self._factor is not None
+
+    def solve(
+        self,
+        columns: Columns,
+        c: Floats,
+        b: Floats,
+        weights: Floats,
+        mu: float,
+        target: float,
+        *,
+        radius: float = math.inf,
+        positive: bool = False,
+    ) -> float:
+        """Minimise loss + 2μ·Σ w|b| within Σ w|b| ≤ radius, from b with correlations c.
+
+        Both are updated, until no correlation misses its bound by more than the share `target`. Returns μ
+        plus the ball's multiplier.
+        """
+        active, scratch = np.empty(len(b), np.intp), np.empty((7, len(b)))
+        batched = not columns.is_gram and not len(columns.spans)  # dense columns are then read once a batch
+        states = np.empty((BATCH if batched else 1, columns.length), columns.dense.dtype)
+        state = np.array([0.0, mu, 0.0, math.inf])  # size, multiplier, rounds, the last miss
+        done = False
+        while not done:
+            size = len(self._order)
+            if self._factor is None or len(self._factor) < min(size + BATCH, len(b)):
+                if not self._factorise(b, states.dtype):
+                    break
+                size = len(self._order)
+            active[:size], state[0] = b.nonzero()[0][self._order], size
+            settings = float(mu), float(radius), float(target), self._damping, positive
+            done = advance(
+                columns, c, b, weights, self._factor, active, np.sign(b), state, scratch, states, settings
+            )
+            support = b.nonzero()[0]
+            self._order = support.searchsorted(active[: int(state[0])])
+            if len(support) != len(self._order):
+                self.forget()
+        return float(state[1])
+
+    def _factorise(self, b: Floats, precision: np.dtype) -> bool:
+        self.forget()
+        support = b.nonzero()[0]
+        order = (-np.abs(b[support])).argsort()  # the likeliest to leave come last, where that is cheap
+        size, room = len(support), room_for(len(support), self._rank)
+        memory, damping = np.empty(room * room, precision), 1e-6 if precision == np.float32 else 1e-12
+        matrix = memory[: size * size].reshape(size, size)
+        while damping <= 1:
+            self._gram_of(support[order], matrix)
+            memory[: size * size : size + 1] *= 1 + damping
+            try:
+                cholesky(matrix)
+            except np.linalg.LinAlgError:
+                damping *= 100
+                continue
+            spread_rows(memory, size, room)
+            self._factor, self._order, self._damping = memory.reshape(room, room), order, damping
+            return True
+        return False
 
 
 @kernel(reorder=True)
 def advance(
-    gram: Floats,
+    columns: Columns,
     c: Floats,
     b: Floats,
     weights: Floats,
@@ -79,29 +122,35 @@ def advance(
     signs: Floats,
     state: Floats,
     scratch: Floats,
+    states: Floats,
     settings: tuple[float, float, float, float, bool],
 ) -> bool:
-    """Rounds of solving on the active set and admitting violators. False asks to be called again."""
+    """Rounds of admitting violators and solving on the active set. False asks to be called again."""
     floor, radius, target, damping, positive = settings
-    size, mu, moved, excess, column = int(state[0]), state[1], scratch[0], scratch[1], scratch[2]
-    work = 0.0
-    while work < _WORK and min(size + BATCH, len(b)) <= len(R):
+    size, mu, moved, excess = int(state[0]), state[1], scratch[0], scratch[1]
+    length, work = len(b) if columns.is_gram else columns.length, 0.0
+    while True:
         before = size
         size, mu, settled = _settle(c, b, weights, R, active, signs, size, mu, floor, radius, scratch)
+        change = states[0, :length]
+        clear(change)
         for j in range(len(b)):
             if moved[j] != 0:
-                add(-moved[j], gram[j, : len(c)], c)
-        work += (before - size + BATCH) * size * size
-        state[0], state[1] = size, mu
-        if not settled:
-            return False
+                move(columns, change, j, moved[j])
         miss = 0.0
         for j in range(len(b)):
+            c[j] += correlation(columns, change, j)
             bound = mu * weights[j]
-            over = (c[j] if positive else abs(c[j])) - bound
-            excess[j] = over / bound if signs[j] == 0 and gram[j, j] > 0 else 0.0
+            excess[j] = ((c[j] if positive else abs(c[j])) - bound) / bound if signs[j] == 0 else 0.0
             if signs[j] != 0:
                 miss = max(miss, abs(c[j] - signs[j] * bound) / bound)
+        state[0], state[1] = size, mu
+        if not settled or work > _WORK or min(size + BATCH, len(b)) > len(R):
+            return False
+        work += (before - size + BATCH) * size * (size + length)
+        state[2] += 1
+        if state[2] > 50 + 3 * len(b):
+            return True
         entered, least = 0, max(target, 2 * miss)
         while entered < min(BATCH, 4 + size // 8):
             best, largest = -1, least
@@ -110,22 +159,47 @@ def advance(
                     best, largest = j, excess[j]
             if best < 0:
                 break
-            for i in range(size):
-                column[i] = gram[best, active[i]]
-            solve_lower(R, size, column)
-            for i in range(size):
-                R[i, size] = column[i]
-            rest = gram[best, best] - dot(column[:size], column)
-            R[size, size] = math.sqrt(max(rest, 0.0) + damping * gram[best, best])
-            active[size], signs[best], excess[best] = best, math.copysign(1.0, c[best]), 0.0
-            size += 1
-            entered += 1
-            least = max(least, 0.2 * largest)
-        state[0], state[2] = size, state[2] + 1
-        if state[2] > 50 + 3 * len(b) or (not entered and not target < miss < 0.5 * state[3]):
+            excess[best] = 0.0
+            if squared_length(columns, best) > 0:
+                active[size + entered], signs[best] = best, math.copysign(1.0, c[best])
+                entered += 1
+                least = max(least, 0.2 * largest)
+        if not entered and not target < miss < 0.5 * state[3]:
             return True
+        _extend(columns, R, active, size, size + entered, damping, states, length, scratch[2])
+        size += entered
         state[3] = math.inf if entered else miss
-    return False
+
+
+@lean
+def _extend(
+    columns: Columns,
+    R: Floats,
+    active: Indices,
+    size: int,
+    end: int,
+    damping: float,
+    states: Floats,
+    length: int,
+    column: Floats,
+) -> None:
+    """Give the factor the columns active[size:end]."""
+    for first in range(size, end, len(states)):
+        count = min(len(states), end - first)
+        for k in range(count):
+            clear(states[k, :length])
+            move(columns, states[k, :length], active[first + k], -1.0)
+        for i in range(first + count):
+            for k in range(count):
+                R[i, first + k] = correlation(columns, states[k], active[i])
+    for new in range(size, end):
+        for i in range(new):
+            column[i] = R[i, new]
+        solve_lower(R, new, column)
+        for i in range(new):
+            R[i, new] = column[i]
+        square = max(R[new, new], 1e-30)
+        R[new, new] = math.sqrt(max(square - dot(column[:new], column), 0.0) + damping * square)
 
 
 @lean

@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from lassoref.fast.dual import System, affordable, certify
-from lassoref.fast.group_newton import StableModel, newton
+from lassoref.fast.group_models import StableModel
+from lassoref.fast.group_path import GroupPath
 from lassoref.fast.homotopy import follow
 from lassoref.fast.reduction import EPS, Reduction, split_by_rank
 from lassoref.fast.scaled import Estimate, Scaled
-from lassoref.fast.subproblem import find_multiplier
 from lassoref.problems.inputs import Floats, Indices
 
 
@@ -148,38 +148,14 @@ class _Routes:
         units = self.reduced.units[self.columns]
         shared = np.minimum.reduceat(np.where(rows.any(axis=1), units, units.max()), firsts)
         ratio = np.repeat(shared, sizes) / units
-        follower = _GroupPath(
+        follower = GroupPath(
             rows * ratio[:, None], y, np.append(firsts, len(rows)), data.weights[groups] * shared
         )
         mu = data.strength / 2 * unit
         if not follower.largest > 0:
             return self._restore(self.columns, follower.b), 0.0 if data.is_ball else data.strength / 2
         if data.is_ball:
-            mu = find_multiplier(
-                follower.norm_at, data.strength * unit, follower.mu / 2, follower.least, 1e-14, 1e-11
-            )
+            mu = follower.find(data.strength * unit)
         else:
             follower.norm_at(mu)
         return self._restore(self.columns, follower.b * ratio), mu / unit
-
-
-class _GroupPath:
-    """The group lasso at any μ, reached from the last one in steps that Newton's method can take."""
-
-    def __init__(self, rows: Floats, y: Floats, starts: Indices, weights: Floats) -> None:
-        self.model, self.starts, self.weights = StableModel(rows, y), starts, weights
-        self.b, self.eta = np.zeros(len(rows)), np.zeros(len(weights))
-        entries = np.sqrt(np.add.reduceat((rows @ y) ** 2, starts[:-1])) / weights
-        self.mu = self.largest = float(entries.max())
-        self.least = 1e-26 * float(np.min(entries, where=entries > 0, initial=self.largest))
-
-    def norm_at(self, mu: float) -> float:
-        mu = min(max(mu, self.least), self.largest)
-        while self.mu != mu:
-            step = min(max(mu, self.mu / 10), self.mu * 10)
-            target = 1e-15 if step == mu else 1e-3
-            self.eta, fit, _ = newton(
-                self.model, self.eta * (self.mu / step), self.starts, step * self.weights, target, 60
-            )
-            self.mu, self.b = step, fit.b
-        return float(self.weights @ np.sqrt(np.add.reduceat(self.b * self.b, self.starts[:-1])))

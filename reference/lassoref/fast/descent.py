@@ -5,27 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lassoref.fast.columns import Columns, correlation, move, squared_length
 from lassoref.fast.vectors import add, clear, copy, dot, lean, solve_lower, solve_upper
 from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
 
-_MEMORY = 6  # sweeps that an extrapolation combines
-
-
-class Columns(NamedTuple):
-    """What a step in b does to the state, which is one of three things.
-
-    With a Gram matrix it is the change in the correlations. With dense columns it is the change in the
-    residual. With sparse columns that is followed by its coordinates along the basis to be projected out.
-    Holding changes, beside exact first correlations, lets single-precision columns refine an answer.
-    """
-
-    dense: Floats
-    values: Floats
-    rows: Indices
-    indptr: Indices
-    along_basis: Floats
-    is_gram: bool
+DEPTH = 6  # the most sweeps that an extrapolation combines
 
 
 class Stop(NamedTuple):
@@ -33,6 +18,8 @@ class Stop(NamedTuple):
 
     target: float  # at this miss,
     reduction: float  # or at this share of the first sweep's,
+    enough: float  # or at this larger miss
+    spare: float  # if this many sweeps are made,
     budget: float  # or once it seems that more sweeps than this are still needed,
     limit: int  # or after this many
 
@@ -42,14 +29,18 @@ def descend(
     c: Floats,
     state: Floats,
     b: Floats,
-    starts: Indices,
+    starts: Indices | None,
     bounds: Floats,
     curvature: Floats,
     stop: Stop,
+    depth: int,
 ) -> tuple[bool, int]:
-    """Whether the target was met, and the sweeps made. `c` holds the correlations where `state` is zero."""
-    points, states = np.empty((2 * _MEMORY + 3, len(b))), np.empty((_MEMORY + 2, len(state)), state.dtype)
-    small = np.empty((2 * _MEMORY + 2, _MEMORY))
+    """Whether the target was met, and the sweeps made. `c` holds the correlations where `state` is zero.
+
+    `starts` is None for the lasso, whose compiled code then leaves the groups' out.
+    """
+    points, states = np.empty((2 * depth + 3, len(b))), np.empty((depth + 1, len(state)), state.dtype)
+    small = np.empty((2 * depth + 2, depth))
     return _descend(columns, c, state, b, starts, bounds, curvature, stop, points, states, small)
 
 
@@ -59,7 +50,7 @@ def _descend(
     c: Floats,
     state: Floats,
     b: Floats,
-    starts: Indices,
+    starts: Indices | None,
     bounds: Floats,
     curvature: Floats,
     stop: Stop,
@@ -67,39 +58,56 @@ def _descend(
     states: Floats,
     small: Floats,
 ) -> tuple[bool, int]:
-    target, reduction, budget, limit = stop
-    moves, trial, work, wake = points[_MEMORY:], points[-1], points[-2], points[-3]
+    target, reduction, enough, spare, budget, limit = stop
+    depth = len(states) - 1
+    moves, trial, work, wake = points[depth:], points[-1], points[-2], points[-3]
     clear(wake)
-    drift = 0.0
+    drift, floor, least, least_at = 0.0, 0.0, math.inf, 0
     trial_state, mix = states[-1], small[-1]
-    _fill_curvature(columns, starts, curvature, trial_state, trial, work)
+    if starts is None:
+        for j in range(len(b)):
+            if not curvature[j] > 0:
+                curvature[j] = max(squared_length(columns, j), 1e-14)
     stored, sweeps, miss, earlier, rate = 0, 0, math.inf, math.inf, 1.0
     while sweeps < limit:
-        slot = stored % _MEMORY
+        slot = stored % depth
         last = miss
-        miss = _sweep(columns, c, state, b, starts, bounds, curvature, moves[slot], work, wake, drift)
+        if starts is None:
+            miss = _sweep(columns, c, state, b, bounds, curvature, moves[slot], wake, drift)
+        else:
+            miss = _sweep_groups(
+                columns, c, state, b, starts, bounds, curvature, moves[slot], work, wake, drift, trial_state
+            )
         drift += miss
         rate = miss / last if sweeps else 1.0
         sweeps += 1
         if sweeps == 1:
-            target = max(target, reduction * miss)
+            floor = reduction * miss
+            target = max(target, floor)
+        if sweeps >= spare:
+            target = max(target, enough)
         if not miss * min(2 * rate, 1.0) > target:  # the sweep has mended much of what it found
+            return True, sweeps
+        if miss < 0.7 * least:
+            least, least_at = miss, sweeps
+        elif miss < 300 * floor and sweeps > 1.25 * least_at + 6:  # rounding has the upper hand
             return True, sweeps
         if sweeps == limit:
             break
         if sweeps % 4 == 2:
-            if sweeps > 2 and 4 * math.log(miss / target) > budget * max(math.log(earlier / miss), 0.05):
+            left = math.log(miss / max(target, enough))
+            if sweeps > 2 and 4 * left > budget * max(math.log(earlier / miss), 0.05):
                 break
             earlier = miss
-        if rate < 0.2 and not stored:  # too quick to gain from extrapolation
+        if rate < 0.3 and not stored:  # too quick to gain from extrapolation
             continue
         copy(b, points[slot])
         copy(state, states[slot])
         stored += 1
-        count = min(stored, _MEMORY)
+        count = min(stored, depth)
         for i in range(count):
             small[slot, i] = small[i, slot] = dot(moves[slot], moves[i])
-        if count < 2 or not _mixture(small, count, small[_MEMORY:], mix):
+        if count < 2 or not _mixture(small, count, small[depth:], mix):
             continue
         clear(trial)
         clear(trial_state)
@@ -110,38 +118,42 @@ def _descend(
             copy(trial, b)
             copy(trial_state, state)
             for g in range(len(bounds)):  # the mixture may have moved a sleeping block off zero
-                wake[g] *= b[starts[g]] == 0
+                wake[g] *= b[g if starts is None else starts[g]] == 0
     return False, sweeps
-
-
-@lean(forceinline=True)
-def _correlation(columns: Columns, state: Floats, j: int) -> float:
-    if columns.is_gram:
-        return state[j]
-    if not len(columns.indptr):
-        return dot(columns.dense[j], state)
-    values, rows, along, total = columns.values, columns.rows, columns.along_basis, 0.0
-    for k in range(np.uintp(columns.indptr[j]), np.uintp(columns.indptr[j + 1])):
-        total += values[k] * state[rows[k]]
-    for i in range(along.shape[1]):
-        total -= along[j, i] * state[len(state) - along.shape[1] + i]
-    return total
-
-
-@lean(forceinline=True)
-def _move(columns: Columns, state: Floats, j: int, step: float) -> None:
-    if not len(columns.indptr):
-        add(-step, columns.dense[j], state)
-        return
-    values, rows, along = columns.values, columns.rows, columns.along_basis
-    for k in range(np.uintp(columns.indptr[j]), np.uintp(columns.indptr[j + 1])):
-        state[rows[k]] -= step * values[k]
-    for i in range(along.shape[1]):
-        state[len(state) - along.shape[1] + i] -= step * along[j, i]
 
 
 @lean
 def _sweep(
+    columns: Columns,
+    c: Floats,
+    state: Floats,
+    b: Floats,
+    bounds: Floats,
+    curvature: Floats,
+    moves: Floats,
+    wake: Floats,
+    drift: float,
+) -> float:
+    """A zero well inside its bound is passed over until the sweeps' misses add up to its slack."""
+    miss = 0.0
+    for j in range(len(b)):
+        moves[j] = 0.0
+        if wake[j] > drift:
+            continue
+        pull, inverse, share = curvature[j] * b[j] + c[j], 1 / curvature[j], 1 / bounds[j]
+        pull += correlation(columns, state, j)
+        new = (pull - min(max(pull, -bounds[j]), bounds[j])) * inverse
+        step = new - b[j]
+        if step != 0:
+            move(columns, state, j, step)
+            b[j], moves[j], miss = new, step, max(miss, abs(step) * curvature[j] * share)
+        elif new == 0:
+            wake[j] = drift + 1 - abs(pull) * share
+    return miss
+
+
+@lean
+def _sweep_groups(
     columns: Columns,
     c: Floats,
     state: Floats,
@@ -153,71 +165,52 @@ def _sweep(
     work: Floats,
     wake: Floats,
     drift: float,
+    spare_state: Floats,
 ) -> float:
-    """A zero block well inside its bound is passed over until the sweeps' misses add up to its slack."""
+    """The same, with a proximal gradient step for each group."""
     miss = 0.0
     for g in range(len(bounds)):
-        first, last, length = np.uintp(starts[g]), np.uintp(starts[g + 1]), 0.0
+        first, last, size, length = np.uintp(starts[g]), np.uintp(starts[g + 1]), 0.0, 0.0
+        for j in range(first, last):
+            moves[j], size = 0.0, size + abs(b[j])
         if wake[g] > drift:
-            for j in range(first, last):
-                moves[j] = 0.0
             continue
         for j in range(first, last):
-            work[j] = curvature[g] * b[j] + c[j] + _correlation(columns, state, j)
+            work[j] = c[j] + correlation(columns, state, j)
             length += work[j] * work[j]
-        length = abs(work[first]) if last - first == 1 else math.sqrt(length)
-        shrink = (length - bounds[g]) / (length * curvature[g]) if length > bounds[g] else 0.0
-        moved = 0.0
+        if not size and length <= bounds[g] * bounds[g]:
+            wake[g] = drift + 1 - math.sqrt(length) / bounds[g]
+            continue
+        if not curvature[g] > 0:
+            curvature[g] = _largest_eigenvalue(columns, first, last, spare_state, moves)
+        length = moved = 0.0
         for j in range(first, last):
-            new = shrink * work[j]
-            step = moves[j] = new - b[j]
-            if step != 0:
-                _move(columns, state, j, step)
-                b[j] = new
-                moved += step * step
-        if moved > 0:
-            miss = max(miss, moved * (curvature[g] / bounds[g]) ** 2)
-        elif length < bounds[g]:
-            wake[g] = drift + 1 - length / bounds[g]
+            work[j] += curvature[g] * b[j]
+            length += work[j] * work[j]
+        length = math.sqrt(length)
+        shrink = (length - bounds[g]) / (length * curvature[g]) if length > bounds[g] else 0.0
+        for j in range(first, last):
+            step = moves[j] = shrink * work[j] - b[j]
+            move(columns, state, j, step)
+            b[j], moved = shrink * work[j], moved + step * step
+        miss = max(miss, moved * (curvature[g] / bounds[g]) ** 2)
     return math.sqrt(miss)
 
 
 @lean
-def _squared_length(columns: Columns, j: int) -> float:
-    if columns.is_gram:
-        return columns.dense[j, j]
-    if not len(columns.indptr):
-        return dot(columns.dense[j], columns.dense[j])
-    values, along = columns.values[columns.indptr[j] : columns.indptr[j + 1]], columns.along_basis[j]
-    return dot(values, values) - dot(along, along)
-
-
-@lean
-def _fill_curvature(
-    columns: Columns, starts: Indices, curvature: Floats, state: Floats, x: Floats, image: Floats
-) -> None:
-    """The largest eigenvalue of each new block's Gram matrix, by power iteration. Half of it would do."""
-    clear(state)
-    for g in range(len(curvature)):
-        if curvature[g] > 0:
-            continue
-        first, last = np.uintp(starts[g]), np.uintp(starts[g + 1])
-        if last - first == 1:
-            curvature[g] = max(_squared_length(columns, first), 1e-14)
-            continue
+def _largest_eigenvalue(columns: Columns, first: int, last: int, state: Floats, image: Floats) -> float:
+    """Of a block's Gram matrix, by power iteration. Half of it would do."""
+    for j in range(first, last):
+        image[j] = 0.4 + j * 0.6180339887 % 1
+    length = math.sqrt(dot(image[first:last], image[first:last]))
+    for _ in range(1 if last - first == 1 else 3 if last - first < 30 else 5):
+        clear(state)
         for j in range(first, last):
-            x[j], image[j] = 0.0, 0.4 + j * 0.6180339887 % 1
-        length = math.sqrt(dot(image[first:last], image[first:last]))
-        for _ in range(3 if last - first < 30 else 5):
-            for j in range(first, last):
-                _move(columns, state, j, x[j] - image[j] / length)
-                x[j] = image[j] / length
-            for j in range(first, last):
-                image[j] = _correlation(columns, state, j)
-            length = math.sqrt(dot(image[first:last], image[first:last])) + 1e-14
+            move(columns, state, j, -image[j] / length)
         for j in range(first, last):
-            _move(columns, state, j, x[j])
-        curvature[g] = length
+            image[j] = correlation(columns, state, j)
+        length = math.sqrt(dot(image[first:last], image[first:last])) + 1e-14
+    return length
 
 
 @lean
@@ -248,7 +241,7 @@ def _is_better(
     b: Floats,
     trial_state: Floats,
     trial: Floats,
-    starts: Indices,
+    starts: Indices | None,
     bounds: Floats,
 ) -> bool:
     change = penalty = 0.0
@@ -261,7 +254,7 @@ def _is_better(
         n = len(state) - columns.along_basis.shape[1]
         for i in range(len(state)):
             change += (1.0 if i < n else -1.0) * (trial_state[i] - state[i]) * (trial_state[i] + state[i])
-    if len(bounds) == len(b):
+    if starts is None:
         for j in range(len(b)):
             change += 2 * bounds[j] * (abs(trial[j]) - abs(b[j]))
             penalty += bounds[j] * abs(b[j])

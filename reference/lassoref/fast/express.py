@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from lassoref.fast.active_set import BATCH, advance
+from lassoref.fast.columns import Columns, dense_columns
 from lassoref.fast.gap import SMALLEST_MU, measure, score
 from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.fast.storage import Dense, gather_dense
@@ -39,16 +40,17 @@ def solve_express(data: Scaled) -> Estimate:
         (data.target, data.root, data.basis, data.means, data.lengths, data.total),
         np.array(data.weights),
         (0.0, data.strength, data.tol) if data.is_ball else (data.strength / 2, math.inf, data.tol),
-        (np.empty((room, n)), np.empty((batch, n)), np.empty((room, room)), np.empty((side, side))),
+        (np.empty((room, n)), np.empty((batch, n)), np.empty((side, side)), np.empty((1, room))),
+        dense_columns(np.empty((room, room)), is_gram=True),
         (floats, ints, np.empty(batch * room + n), scores, np.empty(p, np.intp), np.zeros(4)),
         c,
         residual,
     )
     columns, values = ints[0, :size], floats[0, :size] * floats[1, :size]
-    noise = data.lengths * (data.rounding * data.blur)
-    dual_norm = score(data, c, noise, math.sqrt(residual @ residual), scores)
+    doubt = data.lengths * data.correlation_error(residual)
+    dual_norm = score(data, c, doubt, scores)
     norm = float(np.abs(values) @ data.weights[columns])
-    objective, gap, stretch = measure(data, columns, values, norm, residual, c, noise, dual_norm)
+    objective, gap, stretch = measure(data, columns, values, norm, residual, c, doubt, dual_norm)
     coef = np.zeros(p)
     coef[columns] = values * stretch
     return Estimate(coef, data.complete(coef), objective, gap, data.allowance(objective, gap))
@@ -61,6 +63,7 @@ def _rounds(
     weights: Floats,
     goal: tuple[float, float, float],
     matrices: tuple[Floats, Floats, Floats, Floats],
+    model: Columns,
     space: tuple[Floats, Indices, Floats, Floats, Indices, Floats],
     c: Floats,
     residual: Floats,
@@ -68,7 +71,8 @@ def _rounds(
     """Leaves the residual and its correlations, and returns how many places of the working set are in use."""
     y, root, basis, means, lengths, total = data
     last_mu, radius, tol = goal
-    rows, fresh, gram, R = matrices
+    rows, fresh, R, change = matrices
+    gram = model.dense
     floats, ints, spare, scores, chosen, state = space
     b, scale, w, signs, own_c, shifts, scales = (
         floats[0],
@@ -122,7 +126,9 @@ def _rounds(
             own_c[k] = dot(rows[k], residual)
         state[1], state[2], state[3] = max(mu, floor), 0.0, math.inf
         settings = floor, radius, target, 1e-12, False
-        stuck = not advance(gram, own_c[:size], b[:size], w, R, active, signs, state, floats[7:], settings)
+        stuck = not advance(
+            model, own_c[:size], b[:size], w, R, active, signs, state, floats[7:], change, settings
+        )
         mu = state[1]
         settled = mu > floor or floor == last_mu
         copy(y, residual)

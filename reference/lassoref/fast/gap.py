@@ -1,7 +1,7 @@
 """The duality gap that a residual r gives, for the lasso and the group lasso.
 
 The dual point is θ = αr. It is orthogonal to the free columns because r is, and α makes it feasible after
-each correlation has been enlarged by its rounding error, `noise`·‖r‖.
+each correlation has been enlarged by a bound on its error, `doubt`.
 """
 
 import math
@@ -23,8 +23,8 @@ class Standing(NamedTuple):
     stretch: float  # the factor that takes the coefficients to the ball's surface
 
 
-def score(data: Scaled, c: Floats, noise: Floats, length: float, scores: Floats) -> float:
-    return _score(c, noise, length, data.group_of, data.weights, scores)
+def score(data: Scaled, c: Floats, doubt: Floats, scores: Floats) -> float:
+    return _score(c, doubt, data.group_of, data.weights, scores)
 
 
 def measure(
@@ -34,14 +34,14 @@ def measure(
     norm: float,
     residual: Floats,
     c: Floats,
-    noise: Floats,
+    doubt: Floats,
     dual_norm: float,
 ) -> Standing:
     """The gap is ‖r − θ‖² + 2(μ·norm − βᵀXᵀθ), where for a ball μ is θ's dual norm and `norm` its radius."""
-    loss = float(residual @ residual)
+    loss = float(residual.dot(residual))
     length = math.sqrt(loss)
-    inner, doubt, spread = _sums(coef, columns, c, noise, data.lengths)
-    inner -= doubt * length + 4 * EPS * abs(inner)
+    inner, unsure, spread = _sums(coef, columns, c, doubt, data.lengths)
+    inner -= unsure + 4 * EPS * abs(inner)
     error = data.residual_error(spread)
     if not data.is_ball:
         mu = data.strength / 2
@@ -62,22 +62,20 @@ def measure(
 
 
 @kernel(reorder=True)
-def _score(
-    c: Floats, noise: Floats, length: float, group_of: Indices, weights: Floats, scores: Floats
-) -> float:
+def _score(c: Floats, doubt: Floats, group_of: Indices, weights: Floats, scores: Floats) -> float:
     """The least μ at which each penalised block surely meets its bound, and the largest of these."""
     if len(group_of):
         peaks = np.zeros(len(scores))  # dividing by them keeps the squares in range
         for j in range(len(c)):
-            peaks[group_of[j]] = max(peaks[group_of[j]], abs(c[j]) + noise[j] * length, 1e-300)
+            peaks[group_of[j]] = max(peaks[group_of[j]], abs(c[j]) + doubt[j], 1e-300)
             scores[group_of[j]] = 0.0
         for j in range(len(c)):
-            scores[group_of[j]] += ((abs(c[j]) + noise[j] * length) / peaks[group_of[j]]) ** 2
+            scores[group_of[j]] += ((abs(c[j]) + doubt[j]) / peaks[group_of[j]]) ** 2
         for g in range(len(scores)):
             scores[g] = math.sqrt(scores[g]) * peaks[g] / weights[g] if weights[g] > 0 else 0.0
     else:
         for j in range(len(c)):
-            scores[j] = (abs(c[j]) + noise[j] * length) / weights[j] if weights[j] > 0 else 0.0
+            scores[j] = (abs(c[j]) + doubt[j]) / weights[j] if weights[j] > 0 else 0.0
     largest = 0.0
     for g in range(len(scores)):
         if not scores[g] <= largest:
@@ -87,11 +85,11 @@ def _score(
 
 @kernel
 def _sums(
-    coef: Floats, columns: Indices, c: Floats, noise: Floats, lengths: Floats
+    coef: Floats, columns: Indices, c: Floats, doubt: Floats, lengths: Floats
 ) -> tuple[float, float, float]:
-    inner = doubt = spread = 0.0
+    inner = unsure = spread = 0.0
     for k in range(len(coef)):
         inner += coef[k] * c[columns[k]]
-        doubt += abs(coef[k]) * noise[columns[k]]
+        unsure += abs(coef[k]) * doubt[columns[k]]
         spread += abs(coef[k]) * lengths[columns[k]]
-    return inner, doubt, spread
+    return inner, unsure, spread

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from lassoref.fast.group_newton import cholesky
+from lassoref.fast.matrices import cholesky
 from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.problems.inputs import Floats, Matrix
 
@@ -62,7 +62,7 @@ class _Ridge:
 
     def measure(self, coef: Floats, residual: Floats, theta: Floats, c: Floats) -> Estimate:
         data, shrunk = self.data, self.penalties * coef
-        miss = np.abs(c - shrunk) + data.lengths * (data.rounding * data.blur * math.sqrt(theta @ theta))
+        miss = np.abs(c - shrunk) + data.lengths * data.correlation_error(theta)
         apart = residual - theta
         distance = math.sqrt(apart @ apart) + data.residual_error(float(np.abs(coef) @ data.lengths))
         gap = distance * distance + float((miss * self.inverse) @ miss)
@@ -113,10 +113,8 @@ class _Ridge:
         data = self.data
         matrix = _gram(data.X, data.s if data.weighted else None, precision)
         if len(data.basis):
-            along = math.sqrt(data.total) * data.means[None]
-            if len(data.free):
-                along = (data.transposed @ (data.basis * data.root).T).T
-            matrix -= along.T @ along
+            along = data.along_basis(np.arange(data.p))
+            matrix -= along @ along.T
         matrix[data.free], matrix[:, data.free] = 0.0, 0.0
         matrix.reshape(-1)[:: data.p + 1] += np.where(data.weights > 0, self.penalties, 1.0)
         L, coef, c = cholesky(matrix), np.zeros(data.p), data.first_correlations

@@ -1,14 +1,17 @@
 """A problem rescaled by powers of two, with its intercept and unpenalised columns set aside."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from lassoref.fast import storage
 from lassoref.fast.reduction import EPS, split_by_rank
 from lassoref.problems import Ball, Grouped, Problem, Ridge
-from lassoref.problems.inputs import Floats, Indices
+from lassoref.problems.columns import column_peaks
+from lassoref.problems.inputs import Floats, Indices, Matrix
 
 NO_INDICES = np.empty(0, np.intp)
 LARGEST_BLOCK = 4e7  # entries of a sparse X that may be made dense
@@ -36,25 +39,28 @@ class Scaled:
     squared length F₀. X itself is only read.
     """
 
-    def __init__(self, problem: Problem, tol: float) -> None:
+    def __init__(self, problem: Problem, tol: float, negligible: float = 0.0) -> None:
+        """A gap of the share `negligible` of F₀ is allowed on top of what `tol` allows."""
+        self.negligible = tol * tol + negligible
         self.tol, self.intercept, self.norm = tol, problem.fit_intercept, problem.norm
         self.is_ball, self.is_ridge = isinstance(problem, Ball), isinstance(problem, Ridge)
         self.n, self.p = problem.shape
         self.X, self.memory = storage.in_place(problem.X)
         self.is_dense = isinstance(self.memory, storage.Dense)
         self.weights = self.norm.weights
-        self.group_of = self.norm.block_of if isinstance(problem, Grouped) else NO_INDICES
+        self.partition = problem.partition if isinstance(problem, Grouped) else None
+        self.group_of = NO_INDICES if self.partition is None else self.partition.group_of
         self.weighted = problem.sample_weight is not None
         self.s = self.root = np.ones(self.n)
         y, self.s_unit, self.x_unit = problem.y, 1.0, 1.0
         if self.weighted:
-            self.s_unit = _unit(problem.sample_weight)
+            self.s_unit = _unit(_peak(problem.sample_weight))
             self.s = problem.sample_weight * self.s_unit
             self.root, y = np.sqrt(self.s), np.where(self.s > 0, y, 0.0)
-        self.y_unit = _unit(y)
+        self.y_unit = _unit(_peak(y))
         self.y = y * self.y_unit
         self.total = float(self.s.sum()) if self.weighted else float(self.n)
-        self.y_length = math.sqrt((self.s * self.y) @ self.y)
+        self.y_length = math.sqrt((self.s * self.y if self.weighted else self.y).dot(self.y))
         self.rounding = EPS * (
             2 + 0.5 * math.sqrt(self.n)
         )  # of an inner product, relative to the two lengths
@@ -62,26 +68,30 @@ class Scaled:
         if problem.weights is not None:
             self.free = np.flatnonzero(self.norm.column_weights == 0)
         self._survey()
-        if not 1e-120 < self.lengths.max() < 1e120:
-            self.x_unit = _unit(self.X if self.is_dense else np.append(self.X.data, 0.0))
+        if not 1e-120 < self.lengths[self.lengths.argmax()] < 1e120:
+            self.x_unit = _unit(column_peaks(self.X).max())
             if self.x_unit != 1:
                 self.X, self.memory = storage.in_place(self.X * self.x_unit)
                 self._survey()
-        x, y, s = (round(math.log2(unit)) for unit in (self.x_unit, self.y_unit, self.s_unit))
+        x, y, s = round(math.log2(self.x_unit)), round(math.log2(self.y_unit)), round(math.log2(self.s_unit))
         self.coef_power, self.objective_power = y - x, 2 * y + s
         power = y - x if self.is_ball else s + 2 * x if self.is_ridge else s + x + y
         self.strength = min(float(np.ldexp(problem.strength, power)), _HUGE)
 
     def _survey(self) -> None:
         self._set_aside_free()
-        self.target = self.project((self.y - self._y_mean) * self.root)
-        self.null_loss = float(self.target @ self.target)
-        sums, squares, self.first_correlations = np.zeros((3, self.p))
+        self.target = self.project(self.weigh(self.y - self._y_mean if self.intercept else self.y))
+        self.null_loss = float(self.target.dot(self.target))
+        sums, squares, self.first_correlations = np.zeros(self.p), np.zeros(self.p), np.zeros(self.p)
         survey = storage.survey_dense if self.is_dense else storage.survey_sparse
-        survey(self.memory, self.s, self.target * self.root, sums, squares, self.first_correlations)
-        self.lengths = np.sqrt(squares)
-        self.means = sums / self.total if self.intercept else np.zeros(self.p)
-        self.transposed = self.X.T
+        s = self.s if self.weighted or self.is_dense else None
+        survey(self.memory, s, self.weigh(self.target), sums, squares, self.first_correlations)
+        sums *= self.intercept / self.total
+        self.means, self.lengths = sums, np.sqrt(squares, out=squares)
+
+    @cached_property
+    def transposed(self) -> Matrix:
+        return self.X.T
 
     def _set_aside_free(self) -> None:
         self.basis, self._y_mean = np.empty((0, self.n)), 0.0
@@ -115,16 +125,37 @@ class Scaled:
             vector = vector - np.dot(np.dot(self.basis, vector).T, self.basis).T
         return vector
 
+    def weigh(self, vector: Floats) -> Floats:
+        return vector * self.root if self.weighted else vector
+
+    def along_basis(self, columns: Indices) -> Floats:
+        """The coordinates in `basis` of these columns, a row each."""
+        if len(self.free):
+            X = self.X if len(columns) == self.p else self.X[:, columns]
+            return X.T @ (self.basis * self.root).T
+        return np.outer(self.means[columns], np.full(len(self.basis), math.sqrt(self.total)))
+
+    def reads_quickly(self, count: int) -> bool:
+        """Whether picking out this many columns of X beats a pass over all of it."""
+        if self.memory.by_rows:
+            return self.is_dense and count < 0.05 * self.p
+        return count < 0.8 * self.p
+
     def correlate(self, residual: Floats) -> Floats:
-        return self.transposed @ (residual * self.root if self.weighted else residual)
+        if self.is_dense or self.memory.by_rows:
+            return self.transposed @ self.weigh(residual)
+        c = np.empty(self.p)
+        storage.correlate_sparse(self.memory, self.weigh(residual), c)
+        return c
 
     def residual(self, coef: Floats) -> Floats:
-        if self.is_dense and np.count_nonzero(coef) < (0.1 if self.memory.by_rows else 0.7) * self.p:
+        if self.reads_quickly(len(support := coef.nonzero()[0])):
             fitted = np.zeros(self.n)
-            storage.add_columns(self.memory, np.flatnonzero(coef), coef, fitted)
+            add = storage.add_columns if self.is_dense else storage.add_sparse_columns
+            add(self.memory, support, coef, fitted)
         else:
             fitted = self.X @ coef
-        return self.project(self.target - (fitted * self.root if self.weighted else fitted))
+        return self.project(np.subtract(self.target, self.weigh(fitted), out=fitted))
 
     def complete(self, coef: Floats) -> float:
         """Fill in the best free coefficients, which come in as zeros, and return the best intercept."""
@@ -133,6 +164,10 @@ class Scaled:
             coef[self.free] = self._free_inverse @ (self.basis[int(self.intercept) :] @ rest)
         return self._y_mean - float(self.means @ coef) if self.intercept else 0.0
 
+    def correlation_error(self, residual: Floats) -> float:
+        """How far rounding can move the correlation of a column of unit length."""
+        return self.rounding * self.blur * math.sqrt(residual.dot(residual))
+
     def residual_error(self, spread: float) -> float:
         """How far rounding can move a residual, given Σ|βⱼ|‖Xⱼ‖."""
         return 2 * self.rounding * self.blur * (self.y_length + spread)
@@ -140,14 +175,18 @@ class Scaled:
     def allowance(self, objective: float, gap: float) -> float:
         """The pass rule's allowance, with a lower bound for F* and the part of its rounding term due to y."""
         least = max(objective - gap, 0.0)
-        return self.tol * (least + self.tol * self.null_loss) + (2.0**-48 * self.y_length) ** 2
+        return self.tol * least + self.negligible * self.null_loss + (2.0**-48 * self.y_length) ** 2
 
 
-def _unit(values: Floats) -> float:
-    return math.ldexp(1.0, min(-math.frexp(max(values.max(), -values.min()))[1], 1000))
+def _unit(peak: float) -> float:
+    return math.ldexp(1.0, min(-math.frexp(peak)[1], 1000))
+
+
+def _peak(vector: Floats) -> float:
+    return abs(vector[blas.idamax(vector)])
 
 
 def ranges(starts: Indices, sizes: Indices) -> Indices:
     """The concatenation of range(start, start + size)."""
-    ends = np.cumsum(sizes)
-    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
+    ends = sizes.cumsum()
+    return (starts - ends + sizes).repeat(sizes) + np.arange(ends[-1] if len(ends) else 0)

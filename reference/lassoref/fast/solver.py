@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lassoref.fast import express
+from lassoref.fast.copies import SparseCopy
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.fast.ridge import solve_ridge
@@ -15,7 +16,7 @@ from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
 
-_SINGLE_FROM = 2**17  # entries of a tall X from which its copy is kept in single precision
+_SINGLE_FROM = 2**17  # entries of X from which a copy of its columns is kept in single precision
 
 
 def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: str | None = None) -> Fit:
@@ -33,11 +34,26 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
         return solve_md(problem, tol, start, method)
     if method is not None:
         raise ValueError(f"method is only for an MDLasso, got {method!r} for a {type(problem).__name__}")
-    coef = None if start is None else read_start(problem, start)[0]
+    fit, allowed = solve_quietly(problem, tol, None if start is None else read_start(problem, start)[0])
+    if not fit.converged:
+        warnings.warn(
+            f"lassoref.fast.solve did not converge: the duality gap is {fit.gap:.3g} on an objective of "
+            f"{fit.objective:.6g}, where tol={tol:g} allows {allowed:.3g}. "
+            "Use a larger tol, or lassoref.solve for a proved answer.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return fit
+
+
+def solve_quietly(
+    problem: Problem, tol: float, start: Floats | None, negligible: float = 0.0
+) -> tuple[Fit, float]:
+    """The best fit found, and the gap allowed, which here includes the share `negligible` of F₀."""
     with np.errstate(all="ignore"):  # an overflow shows as a gap that is not within its allowance
-        data = Scaled(problem.as_float64(), tol)
+        data = Scaled(problem.as_float64(), tol, negligible)
         best = None
-        for estimate in _estimates(data, None if coef is None else np.ldexp(coef, data.coef_power)):
+        for estimate in _estimates(data, None if start is None else np.ldexp(start, data.coef_power)):
             if best is None or estimate.converged or _rank(estimate) < _rank(best):
                 best = estimate
             if estimate.converged:
@@ -49,15 +65,7 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
             np.ldexp(coef, data.coef_power), best.coef, 1e-15, 0
         ):
             raise ValueError("the coefficients leave the range of float64: rescale X or y")
-    if not best.converged:
-        warnings.warn(
-            f"lassoref.fast.solve did not converge: the duality gap is {gap:.3g} on an objective of "
-            f"{objective:.6g}, where tol={tol:g} allows {allowed:.3g}. "
-            "Use a larger tol, or lassoref.solve for a proved answer.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
-    return Fit(problem, coef, best.intercept / data.y_unit, objective, gap, best.converged)
+    return Fit(problem, coef, best.intercept / data.y_unit, objective, gap, best.converged), allowed
 
 
 def _rank(estimate: Estimate) -> float:
@@ -75,7 +83,7 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
                 yield (rough := express.solve_express(data))
                 start = rough.coef
                 slack = data.is_ball and data.norm.value(start) < 0.99 * data.strength
-            elif data.is_dense and data.n >= data.p and data.X.size >= _SINGLE_FROM:
+            elif data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
                 yield (rough := solve_quickly(data, start, single=True))
                 start = rough.coef
             if not slack:

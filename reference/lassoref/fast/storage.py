@@ -44,7 +44,7 @@ def in_place(X: Matrix) -> tuple[Matrix, Dense | Compressed]:
 
 @kernel(reorder=True)
 def survey_dense(X: Dense, s: Floats, v: Floats, sums: Floats, squares: Floats, products: Floats) -> None:
-    """Add Xᵀs, (X∘X)ᵀs and Xᵀv to the last three."""
+    """Put Xᵀs, (X∘X)ᵀs and Xᵀv in the last three, which come in as zeros."""
     flat, stride, n, p = X.flat, X.stride, len(s), len(sums)
     if not X.by_rows:
         for j in range(p):
@@ -70,12 +70,13 @@ def survey_dense(X: Dense, s: Floats, v: Floats, sums: Floats, squares: Floats, 
 
 @kernel(reorder=True)
 def survey_sparse(
-    X: Compressed, s: Floats, v: Floats, sums: Floats, squares: Floats, products: Floats
+    X: Compressed, s: Floats | None, v: Floats, sums: Floats, squares: Floats, products: Floats
 ) -> None:
+    """The same. Without weights, half of the scattered reads are saved."""
     data, indices, indptr = X.data, X.indices, X.indptr
     for line in range(len(indptr) - 1):
         if X.by_rows:
-            weight, value = s[line], v[line]
+            weight, value = 1.0 if s is None else s[line], v[line]
             for k in range(indptr[line], indptr[line + 1]):
                 j, x = indices[k], data[k]
                 sums[j] += weight * x
@@ -85,8 +86,9 @@ def survey_sparse(
             total = square = product = 0.0
             for k in range(indptr[line], indptr[line + 1]):
                 i, x = indices[k], data[k]
-                total += s[i] * x
-                square += s[i] * x * x
+                weighted = x if s is None else s[i] * x
+                total += weighted
+                square += weighted * x
                 product += v[i] * x
             sums[line], squares[line], products[line] = total, square, product
 
@@ -103,6 +105,42 @@ def add_columns(X: Dense, columns: Indices, coef: Floats, total: Floats) -> None
     else:
         for j in columns:
             add(coef[j], X.flat[j * X.stride : j * X.stride + len(total)], total)
+
+
+@kernel(reorder=True)
+def add_sparse_columns(X: Compressed, columns: Indices, coef: Floats, total: Floats) -> None:
+    """The same for an X in CSC form."""
+    data, indices, indptr = X.data, X.indices, X.indptr
+    for j in columns:
+        factor = coef[j]
+        for k in range(indptr[j], indptr[j + 1]):
+            total[indices[k]] += factor * data[k]
+
+
+@kernel(reorder=True)
+def correlate_columns(X: Dense, columns: Indices, v: Floats, c: Floats) -> None:
+    """c = Xᵀv, in the given columns only."""
+    if X.by_rows:
+        for j in columns:
+            c[j] = 0.0
+        for i in range(len(v)):
+            row, value = X.flat[i * X.stride :], v[i]
+            for k in range(len(columns)):
+                c[np.uintp(columns[k])] += row[np.uintp(columns[k])] * value
+    else:
+        for j in columns:
+            c[j] = dot(v, X.flat[j * X.stride :])
+
+
+@kernel(reorder=True)
+def correlate_sparse(X: Compressed, v: Floats, c: Floats) -> None:
+    """c = Xᵀv for an X in CSC form, without the cost of SciPy's transpose."""
+    data, indices, indptr = X.data, X.indices, X.indptr
+    for j in range(len(c)):
+        total = 0.0
+        for k in range(indptr[j], indptr[j + 1]):
+            total += data[k] * v[indices[k]]
+        c[j] = total
 
 
 @kernel(reorder=True)
@@ -126,6 +164,13 @@ def gather_dense(
                 target[i] = (source[i] - mean) * (factor * root[i])
         for row in range(len(basis)):
             add(-dot(target, basis[row]), basis[row], target)
+
+
+@kernel
+def count_entries(indices: Indices, counts: Indices) -> None:
+    """np.bincount, which would first copy the indices."""
+    for j in indices:
+        counts[j] += 1
 
 
 @kernel(reorder=True)

@@ -104,7 +104,7 @@ class Problem(ABC):
         if "X" in changes or not changes.keys() <= arguments.keys():
             return type(self)(**arguments | changes)
         other = object.__new__(type(self))
-        vars(other).update(arguments | changes)
+        vars(other).update(arguments | changes, **self._still_valid(changes))
         other._check()
         return other
 
@@ -150,6 +150,10 @@ class Problem(ABC):
             if len(self.feature_names) != columns:
                 count = len(self.feature_names)
                 raise ValueError(f"feature_names must have one name per column of X ({columns}), got {count}")
+
+    def _still_valid(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """Cached attributes that `replace` need not work out again."""
+        return {}
 
     def _blocks(self) -> tuple[int, str]:
         """How many penalty weights there are, and what each belongs to."""

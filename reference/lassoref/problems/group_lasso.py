@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from lassoref.problems.base import Ball, Penalized, Problem
-from lassoref.problems.groups import partition
-from lassoref.problems.inputs import Indices
+from lassoref.problems.groups import Partition, partition
 from lassoref.problems.norms import GroupL2
 
 
@@ -20,18 +19,19 @@ class Grouped(Problem):
 
     @cached_property
     def norm(self) -> GroupL2:
-        groups, group_of = self._partition
-        return GroupL2(
-            np.sqrt(np.bincount(group_of)) if self.weights is None else self.weights, groups, group_of
-        )
+        groups, sizes, _, group_of = self.partition
+        return GroupL2(np.sqrt(sizes) if self.weights is None else self.weights, groups, group_of)
 
     @cached_property
-    def _partition(self) -> tuple[tuple[Indices, ...], Indices]:
+    def partition(self) -> Partition:
         return partition(self.groups, self.shape[1])
 
     def _check(self) -> None:
-        self._set(groups=self._partition[0])
+        self._set(groups=self.partition.groups)
         super()._check()
+
+    def _still_valid(self, changes: dict[str, Any]) -> dict[str, Any]:
+        return {} if "groups" in changes else {"partition": self.partition}
 
     def _blocks(self) -> tuple[int, str]:
         return len(self.groups), "group"

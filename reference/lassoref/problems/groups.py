@@ -2,30 +2,38 @@
 
 from collections.abc import Iterable, Mapping, Set
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lassoref.problems.inputs import Indices, read_only
+from lassoref.problems.inputs import Indices
 
 
-def partition(groups: Any, columns: int) -> tuple[tuple[Indices, ...], Indices]:
-    """The columns of each group, in order of first appearance, and the group of each column."""
-    if isinstance(groups, str | bytes | Mapping | Set) or not isinstance(groups, Iterable):
-        raise TypeError(f"groups must be one label per column or a list of index lists, got {groups!r:.80}")
+class Partition(NamedTuple):
+    """The groups in order of first appearance."""
+
+    groups: tuple[Indices, ...]  # the columns of each
+    sizes: Indices
+    order: Indices  # the columns, group after group
+    group_of: Indices
+
+
+def partition(groups: Any, columns: int) -> Partition:
     if isinstance(groups, np.ndarray) and groups.ndim == 1 and groups.dtype.kind in "iu":
         order, sizes = _from_labels(groups, columns)
+    elif isinstance(groups, str | bytes | Mapping | Set) or not isinstance(groups, Iterable):
+        raise TypeError(f"groups must be one label per column or a list of index lists, got {groups!r:.80}")
     else:
         items = list(groups)
         nested = items and isinstance(items[0], Iterable) and not isinstance(items[0], str | bytes)
         order, sizes = _from_lists(items, columns) if nested else _from_labels(_codes(items), columns)
     group_of = np.empty(columns, np.intp)
-    group_of[order] = np.repeat(np.arange(len(sizes)), sizes)
-    order = read_only(order)
-    if sizes.min() == sizes.max():
-        return tuple(order.reshape(len(sizes), -1)), read_only(group_of)
-    ends = [0, *np.cumsum(sizes).tolist()]
-    return tuple([order[start:stop] for start, stop in pairwise(ends)]), read_only(group_of)
+    group_of[order] = np.arange(len(sizes)).repeat(sizes)
+    order.flags.writeable = group_of.flags.writeable = False
+    if not np.count_nonzero(sizes - sizes[0]):
+        return Partition(tuple(order.reshape(len(sizes), -1)), sizes, order, group_of)
+    ends = [0, *sizes.cumsum().tolist()]
+    return Partition(tuple([order[start:stop] for start, stop in pairwise(ends)]), sizes, order, group_of)
 
 
 def _codes(labels: list[Any]) -> Indices:
@@ -39,8 +47,10 @@ def _codes(labels: list[Any]) -> Indices:
 def _from_labels(labels: Indices, columns: int) -> tuple[Indices, Indices]:
     if len(labels) != columns:
         raise ValueError(f"groups must have one label per column ({columns}), got {len(labels)}")
-    if (labels[1:] >= labels[:-1]).all():  # the usual case; sorting costs a tenth of a small fit
-        ends = np.flatnonzero(np.concatenate([[True], labels[1:] != labels[:-1], [True]]))
+    if not np.count_nonzero(labels[1:] < labels[:-1]):  # the usual case; sorting costs a fifth of a small fit
+        changes = np.empty(columns + 1, bool)
+        changes[0], changes[1:-1], changes[-1] = True, labels[1:] != labels[:-1], True
+        ends = changes.nonzero()[0]
         return np.arange(columns), ends[1:] - ends[:-1]
     _, first, code, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
     return np.argsort(first[code], kind="stable"), sizes[np.argsort(first)]

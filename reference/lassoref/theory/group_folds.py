@@ -1,13 +1,13 @@
 """The group estimators' validation residuals, each fit started from the nearest one made before."""
 
 import math
-import warnings
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lassoref import fast
+from lassoref.fast.solver import solve_quietly
 from lassoref.problems import Ball, GroupLasso, Problem
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.design import Design
@@ -19,6 +19,7 @@ from lassoref.theory.training import TrainingSets
 _FRACTIONS = np.append(0.0, np.geomspace(1e-3, 1, 25))
 # A ball's duality gap is quadratic in the coefficients' error, and a penalty's is linear.
 _BALL_TOL, _PENALTY_TOL = 1e-12, 1e-10
+_NEGLIGIBLE = 1e-13  # of F₀: rounding in a ball's gap does not shrink with its loss
 _ENOUGH = 1e-7
 _APART = 0.01  # a nearer start could pass for the answer unchanged
 _PAST_ROUNDING = 1 + 1e-9
@@ -89,8 +90,8 @@ def _end_of_path(problem: Problem) -> fast.Fit:
 
 def _fit(problem: Problem, start: Floats | None = None) -> fast.Fit:
     """Aim high, but warn only of a gap that could matter: near a perfect fit the aim cannot be certified."""
-    with warnings.catch_warnings(action="ignore", category=fast.ConvergenceWarning):
-        fit = fast.solve(problem, _BALL_TOL if isinstance(problem, Ball) else _PENALTY_TOL, start=start)
+    tol, negligible = (_BALL_TOL, _NEGLIGIBLE) if isinstance(problem, Ball) else (_PENALTY_TOL, 0.0)
+    fit = solve_quietly(problem, tol, start, negligible)[0]
     return fit if fit.converged else fast.solve(problem, _ENOUGH, start=fit)
 
 

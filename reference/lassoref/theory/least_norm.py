@@ -85,7 +85,7 @@ def _equations(basis: Any, columns: Indices) -> Floats:
 
 
 def _plain_norm(blocks: Indices) -> Norm:
-    groups, group_of = partition(blocks, len(blocks))
+    groups, _, _, group_of = partition(blocks, len(blocks))
     ones = np.ones(len(groups))
     return L1(ones) if len(groups) == len(blocks) else GroupL2(ones, groups, group_of)
 

@@ -1,0 +1,154 @@
+"""Ridge fits with a penalty 1/η on each column, for Newton's method on groups, in three forms."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from lassoref.fast.copies import CHUNK
+from lassoref.fast.matrices import cholesky, copy_submatrix, solve_factored, sum_of_squares, whiten
+from lassoref.fast.vectors import add
+from lassoref.kernels import kernel
+from lassoref.problems.inputs import Floats, Indices
+
+
+class Point(NamedTuple):
+    b: Floats
+    c: Floats  # the correlations with its residual
+    value: float = 0.0  # loss + Σ b²/η, up to a constant
+    loss: float = 0.0  # up to the same constant
+
+
+class Model(ABC):
+    """The loss, held in the way that suits its shape. It keeps the factor of its last fit."""
+
+    _factor: Any = None
+
+    @abstractmethod
+    def fit(self, eta: Floats, near: Point) -> Point:
+        """Raises LinAlgError if rounding prevents it."""
+
+    @abstractmethod
+    def curvature(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
+        """Half the Hessian in η at the last fit, whose factor it uses up.
+
+        It is for the groups that begin at `starts` within `columns`.
+        """
+
+
+class _SteppingModel(Model):
+    """Solves for the step from a nearby point, so that single precision loses digits of the step only."""
+
+    def fit(self, eta: Floats, near: Point) -> Point:
+        self._factor, used = None, eta.nonzero()[0]
+        step, c = -near.b, near.c
+        step[used] = 0.0
+        if step.any():
+            c = c - self._image(step)
+        step[used] = self._solve(used, eta[used], c[used] - near.b[used] / eta[used])
+        b, c = near.b + step, near.c - self._image(step)
+        loss = near.loss - float(step @ (near.c + c))
+        return Point(b, c, loss + float((b[used] / eta[used]) @ b[used]), loss)
+
+    @abstractmethod
+    def _image(self, step: Floats) -> Floats:
+        """The Gram matrix times `step`."""
+
+    @abstractmethod
+    def _solve(self, used: Indices, eta: Floats, slope: Floats) -> Floats:
+        """(Gram + 1/η)⁻¹·slope on the used columns."""
+
+
+class GramModel(_SteppingModel):
+    """For fewer active columns than rows."""
+
+    def __init__(self, gram: Floats) -> None:
+        self.gram = gram
+
+    def _image(self, step: Floats) -> Floats:
+        return self.gram @ step.astype(self.gram.dtype, copy=False)
+
+    def _solve(self, used: Indices, eta: Floats, slope: Floats) -> Floats:
+        matrix = np.empty((len(used), len(used)), self.gram.dtype)
+        copy_submatrix(self.gram, used, matrix)
+        matrix.reshape(-1)[:: len(used) + 1] += 1 / eta
+        self._factor = cholesky(matrix), used
+        return solve_factored(self._factor[0], slope)
+
+    def curvature(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
+        (L, used), self._factor = self._factor, None
+        images = _combine(self.gram, c, columns, starts)
+        hessian = _combine(np.ascontiguousarray(images.T), c, columns, starts)
+        images = whiten(L, images.take(used, axis=1))
+        hessian -= images.T @ images
+        return hessian.astype(np.float64, copy=False)
+
+
+class RowModel(_SteppingModel):
+    """For more active columns than rows. `rows` has a row for each column of the design."""
+
+    def __init__(self, rows: Floats) -> None:
+        self.rows = rows
+
+    def _image(self, step: Floats) -> Floats:
+        return self.rows @ (step.astype(self.rows.dtype, copy=False) @ self.rows)
+
+    def _solve(self, used: Indices, eta: Floats, slope: Floats) -> Floats:
+        """By Woodbury's identity."""
+        rows, roots = self.rows, np.sqrt(eta).astype(self.rows.dtype)[:, None]
+        matrix, pull = np.empty((rows.shape[1],) * 2, rows.dtype), np.zeros(len(rows), rows.dtype)
+        size = max(CHUNK, len(used) // 12)
+        sum_of_squares(
+            (rows[used[i : i + size]] * roots[i : i + size] for i in range(0, len(used), size)), matrix
+        )
+        matrix.reshape(-1)[:: len(matrix) + 1] += 1
+        self._factor, pull[used] = cholesky(matrix), eta * slope
+        return eta * (slope - (rows @ solve_factored(self._factor, pull @ rows))[used])
+
+    def curvature(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
+        whitened, self._factor = whiten(self._factor, _combine(self.rows, c, columns, starts)), None
+        return (whitened.T @ whitened).astype(np.float64, copy=False)
+
+
+class StableModel(Model):
+    """By QR with sorted rows and pivoted columns, which stays accurate however much η varies."""
+
+    def __init__(self, rows: Floats, y: Floats) -> None:
+        self.rows, self.y = rows, y
+
+    def fit(self, eta: Floats, near: Point | None = None) -> Point:
+        used, m = np.flatnonzero(eta), len(self.y)
+        root = np.sqrt(eta[used])
+        stack = np.vstack([self.rows[used] * root[:, None], np.eye(m)])
+        if not np.isfinite(stack).all():
+            raise np.linalg.LinAlgError
+        by_size = np.argsort(-np.abs(stack).max(axis=1))
+        Q, R, order = linalg.qr(stack[by_size], mode="economic", pivoting=True, check_finite=False)
+        whitened = linalg.solve_triangular(R, self.y[order], trans="T", check_finite=False)
+        solution, b = np.empty(len(stack)), np.zeros(len(eta))
+        solution[by_size] = Q @ whitened
+        b[used] = root * solution[: len(used)]
+        c = self.rows @ solution[len(used) :]
+        c[used] = solution[: len(used)] / root
+        self._factor = R.T, order
+        return Point(b, c, float(whitened @ whitened))
+
+    def curvature(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
+        L, order = self._factor
+        whitened = whiten(L, _combine(self.rows, c, columns, starts).take(order, axis=1))
+        return whitened.T @ whitened
+
+
+def _combine(rows: Floats, c: Floats, columns: Indices, starts: Indices) -> Floats:
+    """Σ cⱼ·rows[j] over each group."""
+    sums = np.zeros((len(starts) - 1, rows.shape[1]), rows.dtype)
+    _add_rows(rows, c, columns, starts, sums)
+    return sums
+
+
+@kernel(reorder=True)
+def _add_rows(rows: Floats, c: Floats, columns: Indices, starts: Indices, sums: Floats) -> None:
+    for g in range(len(sums)):
+        for k in range(starts[g], starts[g + 1]):
+            add(c[columns[k]], rows[columns[k]], sums[g])
