@@ -12,14 +12,14 @@ import inspect
 import logging
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, partial, singledispatch
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
 import numba
 from numba.core import caching
-from numba.extending import is_jitted
+from numba.extending import is_jitted, overload
 
 _explained = False
 
@@ -39,15 +39,31 @@ def kernel(function: Callable[..., Any] | None = None, *, reorder: bool = False)
 def helper(function: Callable[..., Any] | None = None, *, reorder: bool = False, **options: Any) -> Any:
     if function is None:
         return partial(helper, reorder=reorder, **options)
-    return _compile(function, reorder, no_cpython_wrapper=True, **options)
+    compiled = _compile(function, reorder, no_cpython_wrapper=True, **options)
+    if is_jitted(compiled):
+        # Numba would compile a second copy for an argument that it first met as a constant, such as -1.
+        template = compiled.get_call_template
+        compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
+    return compiled
+
+
+def helper_by_class(function: Callable[..., Any], *, reorder: bool = False, **options: Any) -> Any:
+    """`functools.singledispatch` on named tuples, for compiled callers. Unused versions cost nothing."""
+    generic = singledispatch(function)
+    overload(generic, _options(reorder) | options, strict=False)(
+        lambda first, *rest: generic.dispatch(first.instance_class)
+    )
+    return generic
 
 
 def _compile(function: Callable[..., Any], reorder: bool, **options: Any) -> Any:
+    return numba.njit(function, **_options(reorder), **options)
+
+
+def _options(reorder: bool) -> dict[str, Any]:
     # Always given, because a function that leaves fastmath unset inherits its first caller's.
     fastmath = {"reassoc", "contract", "nsz"} if reorder else False
-    return numba.njit(
-        function, nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True, **options
-    )
+    return {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "no_cfunc_wrapper": True}
 
 
 def _explain(cause: object) -> None:

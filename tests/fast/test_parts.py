@@ -7,7 +7,7 @@ import pytest
 
 import lassoref as lr
 from lassoref.fast.active_set import ActiveSet
-from lassoref.fast.columns import dense_columns
+from lassoref.fast.columns import DenseColumns
 from lassoref.fast.correlations import Correlations
 from lassoref.fast.group_models import GramModel, Point, RowModel, StableModel
 from lassoref.fast.group_newton import Newton
@@ -38,7 +38,7 @@ def test_stale_correlations_stay_within_their_doubt(kind, order):
 def test_the_active_set_resumes_and_outgrows_its_factor(on_gram):
     X, y = regression(90, 120, rho=0.2)
     gram, b, c = X.T @ X, np.zeros(120), X.T @ y
-    columns = dense_columns(gram if on_gram else X.T.copy(), on_gram)
+    columns = DenseColumns(gram if on_gram else X.T.copy(), on_gram)
     active = ActiveSet(partial(copy_submatrix, gram), 100)
     for lam in (100.0, 1.0, 30.0):
         active.solve(columns, c, b, np.ones(120), lam / 2, 1e-12)

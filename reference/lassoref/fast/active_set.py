@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lassoref.fast.columns import Columns, correlation, move, squared_length
+from lassoref.fast.columns import Columns, DenseColumns, correlation, move, squared_length, state_length
 from lassoref.fast.matrices import cholesky, spread_rows
 from lassoref.fast.vectors import (
     add,
@@ -39,6 +39,7 @@ class ActiveSet:
     def __init__(self, gram_of: Callable[[Indices, Floats], None], rank: int) -> None:
         """`gram_of` puts the Gram matrix of some columns in an array's upper triangle."""
         self._gram_of, self._rank = gram_of, rank
+        self.plenty = math.inf  # the side up to which a factor may be made larger than it must be
         self.forget()
 
     def forget(self) -> None:
@@ -69,8 +70,9 @@ class ActiveSet:
         plus the ball's multiplier.
         """
         active, scratch = np.empty(len(b), np.intp), np.empty((7, len(b)))
-        batched = not columns.is_gram and not len(columns.spans)  # dense columns are then read once a batch
-        states = np.empty((BATCH if batched else 1, columns.length), columns.dense.dtype)
+        dense = isinstance(columns, DenseColumns)
+        count = BATCH if dense and not columns.is_gram else 1  # dense columns are then read once a batch
+        states = np.empty((count, state_length(columns)), columns.matrix.dtype if dense else np.float64)
         state = np.array([0.0, mu, 0.0, math.inf])  # size, multiplier, rounds, the last miss
         done = False
         while not done:
@@ -94,7 +96,11 @@ class ActiveSet:
         self.forget()
         support = b.nonzero()[0]
         order = (-np.abs(b[support])).argsort()  # the likeliest to leave come last, where that is cheap
-        size, room = len(support), room_for(len(support), self._rank)
+        size = len(support)
+        room = max(
+            room_for(size, self._rank),
+            int(min(room_for(2 * size + BATCH, self._rank), self._rank + BATCH, self.plenty)),
+        )
         memory, damping = np.empty(room * room, precision), 1e-6 if precision == np.float32 else 1e-12
         matrix = memory[: size * size].reshape(size, size)
         while damping <= 1:
@@ -128,7 +134,7 @@ def advance(
     """Rounds of admitting violators and solving on the active set. False asks to be called again."""
     floor, radius, target, damping, positive = settings
     size, mu, moved, excess = int(state[0]), state[1], scratch[0], scratch[1]
-    length, work = len(b) if columns.is_gram else columns.length, 0.0
+    length, work = len(b) if columns.is_gram else states.shape[1], 0.0
     while True:
         before = size
         size, mu, settled = _settle(c, b, weights, R, active, signs, size, mu, floor, radius, scratch)

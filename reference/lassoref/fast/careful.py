@@ -19,29 +19,39 @@ from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.problems.inputs import Floats, Indices
 
 
-def solve_carefully(data: Scaled) -> Iterator[Estimate]:
-    """Ever more laborious answers, each with its gap."""
+def solve_carefully(data: Scaled, near: Estimate | None) -> Iterator[Estimate]:
+    """Ever more laborious answers, each with its gap. `near` is where the working sets left off."""
+    if near is not None and affordable(data, int(np.count_nonzero(near.coef))):
+        if data.is_well_inside(near.coef):  # its columns may already fit all that can be fitted
+            fitted = System(data, near.coef.nonzero()[0]).polish(near.coef)
+            if data.norm.value(fitted) <= data.strength:
+                yield certify(data, fitted, 0.0)
+        elif near.gap < 1e-9 * data.null_loss:  # it may lack only a better dual point
+            ball_mu = data.norm.dual(data.correlate(data.residual(near.coef)))
+            yield from _certify_nearby(data, near.coef, ball_mu if data.is_ball else data.strength / 2)
     if not affordable(data, min(data.n, data.p)):
         yield _iterate(data)
         return
     routes = _Routes(data)
     data.null_loss = float(routes.reduced.y @ routes.reduced.y)
     for coef, mu in routes.answers():
-        if not np.isfinite(coef).all():
-            continue
-        norm = data.norm.value(coef) if data.is_ball else 0.0
-        stretches = [1.0] if norm <= data.strength else []
-        if norm > 0.999 * data.strength and norm > 0:
-            # Rounding in the norm can cost more than a tiny loss allows. The pass rule has room for it.
-            stretches += [data.strength / norm, data.strength / norm * (1 + min(16 * EPS, data.tol / 2))]
-        for stretch in stretches:
-            stretched = np.where(routes.penalised, coef * stretch, coef)
-            yield certify(
-                data, System(data, data.free).polish(stretched) if len(data.free) else stretched, mu
-            )
-        if not data.is_ball and not data.strength and affordable(data, data.p):
-            yield certify(data, System(data, np.arange(data.p)).polish(coef), mu)
+        if np.isfinite(coef).all():
+            yield from _certify_nearby(data, coef, mu)
     yield certify(data, np.zeros(data.p), 0.0)._replace(allowed=0.0)
+
+
+def _certify_nearby(data: Scaled, coef: Floats, mu: float) -> Iterator[Estimate]:
+    """`coef` with its free coefficients polished, and on a ball's surface if it is close to that."""
+    norm = data.norm.value(coef) if data.is_ball else 0.0
+    stretches = [1.0] if norm <= data.strength else []
+    if norm > 0.999 * data.strength and norm > 0:
+        # Rounding in the norm can cost more than a tiny loss allows. The pass rule has room for it.
+        stretches += [data.strength / norm, data.strength / norm * (1 + min(16 * EPS, data.tol / 2))]
+    for stretch in stretches:
+        stretched = np.where(data.norm.column_weights > 0, coef * stretch, coef)
+        yield certify(data, System(data, data.free).polish(stretched) if len(data.free) else stretched, mu)
+    if not data.is_ball and not data.strength and affordable(data, data.p):
+        yield certify(data, System(data, np.arange(data.p)).polish(coef), mu)
 
 
 def _iterate(data: Scaled) -> Estimate:
@@ -68,9 +78,9 @@ def _iterate(data: Scaled) -> Estimate:
 
 class _Routes:
     def __init__(self, data: Scaled) -> None:
-        self.data, self.penalised = data, data.norm.column_weights > 0
+        self.data = data
         self.reduced = Reduction(data.X, data.y, data.s, data.intercept, data.free)
-        self.columns = np.flatnonzero(self.penalised)
+        self.columns = np.flatnonzero(data.norm.column_weights > 0)
         self.columns = self.columns[np.argsort(data.norm.block_of[self.columns], kind="stable")]
 
     def answers(self) -> Iterator[tuple[Floats, float]]:

@@ -1,81 +1,93 @@
-"""The working set's columns as compiled code sees them: dense, sparse or through their Gram matrix."""
+"""The working set's columns as compiled code sees them: what a step in b does to a state, and back.
 
-from functools import cache
+The state is a change, beside exact first correlations. That lets single-precision columns refine an answer.
+"""
+
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from lassoref.fast.vectors import add, dot, lean
+from lassoref.fast.vectors import add, dot, lean_by_class
 from lassoref.kernels import kernel
-from lassoref.problems.inputs import Floats, Indices, read_only
+from lassoref.problems.inputs import Floats, Indices
 
 
-class Columns(NamedTuple):
-    """What a step in b does to the state, which is one of three things.
+class DenseColumns(NamedTuple):
+    """The state is the change in the residual or, with a Gram matrix, in the correlations."""
 
-    With a Gram matrix it is the change in the correlations. With dense columns it is the change in the
-    residual. With sparse columns that is followed by its coordinates along the basis to be projected out.
-    Holding changes, beside exact first correlations, lets single-precision columns refine an answer.
-    """
-
-    dense: Floats  # a row for each column, or the Gram matrix
-    values: Floats
-    rows: Indices
-    spans: Indices  # where each sparse column starts and ends in `values`
-    scale: Floats
-    along_basis: Floats
-    length: int  # of the state
+    matrix: Floats  # a row for each column
     is_gram: bool
 
 
-@cache
-def _nothing(precision: Any) -> tuple[Any, ...]:
-    """Empty sparse parts, of the usual types so that one compilation serves both."""
-    values, rows = read_only(np.empty(0, precision)), read_only(np.empty(0, np.uint32))
-    return values, rows, np.empty((0, 2), np.uintp), np.empty(0), np.empty((0, 0))
+class SparseColumns(NamedTuple):
+    """The state is the change in the residual, then its coordinates along the basis to project out."""
+
+    values: Floats
+    rows: Indices
+    spans: Indices  # where each column starts and ends in `values`
+    scale: Floats
+    along_basis: Floats
+    n: int
+    is_gram: bool = False
 
 
-def dense_columns(matrix: Floats, is_gram: bool) -> Columns:
-    return Columns(matrix, *_nothing(matrix.dtype), matrix.shape[1], is_gram)  # type: ignore[call-arg]
+Columns = Any  # either of the two
 
 
-@lean(forceinline=True)
-def correlation(columns: Columns, state: Floats, j: int) -> float:
+def state_length(columns: Columns) -> int:
+    dense = isinstance(columns, DenseColumns)
+    return columns.matrix.shape[1] if dense else columns.n + columns.along_basis.shape[1]
+
+
+@lean_by_class
+def correlation(columns: DenseColumns, state: Floats, j: int) -> float:
     """The change in column j's correlation."""
-    if columns.is_gram:
-        return state[j]
-    if not len(columns.spans):
-        return dot(columns.dense[j], state)
-    values, rows, along, total = columns.values, columns.rows, columns.along_basis, state.dtype.type(0)
+    return state[j] if columns.is_gram else dot(columns.matrix[j], state)
+
+
+@correlation.register
+def _(columns: SparseColumns, state: Floats, j: int) -> float:
+    values, rows, along, total = columns.values, columns.rows, columns.along_basis, 0.0
     for k in range(columns.spans[j, 0], columns.spans[j, 1]):
         total += values[k] * state[rows[k]]
-    change = total * columns.scale[j]
+    total *= columns.scale[j]
     for i in range(along.shape[1]):
-        change -= along[j, i] * state[len(state) - along.shape[1] + i]
-    return change
+        total -= along[j, i] * state[columns.n + i]
+    return total
 
 
-@lean(forceinline=True)
-def move(columns: Columns, state: Floats, j: int, step: float) -> None:
-    if not len(columns.spans):
-        add(-step, columns.dense[j, : len(state)], state)
-        return
-    values, rows, along = columns.values, columns.rows, columns.along_basis
-    factor = state.dtype.type(step * columns.scale[j])
+@lean_by_class
+def move(columns: DenseColumns, state: Floats, j: int, step: float) -> None:
+    add(-step, columns.matrix[j, : len(state)], state)
+
+
+@move.register
+def _(columns: SparseColumns, state: Floats, j: int, step: float) -> None:
+    values, rows, along, factor = columns.values, columns.rows, columns.along_basis, step * columns.scale[j]
     for k in range(columns.spans[j, 0], columns.spans[j, 1]):
         state[rows[k]] -= factor * values[k]
     for i in range(along.shape[1]):
-        state[len(state) - along.shape[1] + i] -= step * along[j, i]
+        state[columns.n + i] -= step * along[j, i]
 
 
-@lean
-def squared_length(columns: Columns, j: int) -> float:
-    if columns.is_gram:
-        return columns.dense[j, j]
-    if not len(columns.spans):
-        return dot(columns.dense[j], columns.dense[j])
+@lean_by_class
+def squared_length(columns: DenseColumns, j: int) -> float:
+    return columns.matrix[j, j] if columns.is_gram else dot(columns.matrix[j], columns.matrix[j])
+
+
+@squared_length.register
+def _(columns: SparseColumns, j: int) -> float:
     values, along = columns.values[columns.spans[j, 0] : columns.spans[j, 1]], columns.along_basis[j]
     return dot(values, values) * columns.scale[j] * columns.scale[j] - dot(along, along)
+
+
+@lean_by_class
+def residual_length(columns: DenseColumns) -> int:
+    """How much of the state is the residual, where that is not a Gram matrix's."""
+    return columns.matrix.shape[1]
+
+
+@residual_length.register
+def _(columns: SparseColumns) -> int:
+    return columns.n
 
 
 @kernel(reorder=True)

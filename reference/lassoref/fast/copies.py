@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from lassoref.fast import storage
-from lassoref.fast.columns import Columns, dense_columns
+from lassoref.fast.columns import DenseColumns, SparseColumns
 from lassoref.fast.matrices import keep_rows, sum_of_squares
 from lassoref.fast.scaled import Scaled
-from lassoref.problems.inputs import Floats, Indices, read_only
+from lassoref.problems.inputs import Floats, Indices
 
 CHUNK = 96  # lines of a matrix that are copied at a time
 
@@ -42,8 +42,8 @@ class DenseCopy:
         keep_rows(self._room, places)
         self.rows = self._room[: len(places)]
 
-    def as_columns(self) -> Columns:
-        return dense_columns(self.rows, is_gram=False)
+    def as_columns(self) -> DenseColumns:
+        return DenseColumns(self.rows, is_gram=False)
 
     def complete_gram(self, gram: Floats, old: int) -> None:
         """Fill in the rows from `old` on."""
@@ -89,16 +89,15 @@ class SparseCopy:
                 place[columns] = np.arange(len(columns))
             firsts = spans[:, 0].astype(np.intp)
             storage.gather_sparse(memory, columns, place, scale, data.root, firsts, rows, values)
-            values, rows, left_to_scale = read_only(values), read_only(rows), np.ones(len(columns))
+            left_to_scale = np.ones(len(columns))
         along = np.ascontiguousarray(data.along_basis(columns) * scale[:, None])
-        nothing, length = np.empty((0, 0)), data.n + len(data.basis)
-        self._held = Columns(nothing, values, rows, spans, left_to_scale, along, length, False)
+        self._held = SparseColumns(values, rows, spans, left_to_scale, along, data.n)
         self.entries = int((spans[:, 1] - spans[:, 0]).sum())
 
     def keep(self, places: Indices) -> None:
         """`hold` starts afresh."""
 
-    def as_columns(self) -> Columns:
+    def as_columns(self) -> SparseColumns:
         return self._held
 
     def complete_gram(self, gram: Floats, old: int) -> None:

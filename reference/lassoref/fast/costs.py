@@ -60,9 +60,15 @@ class Costs:
         n = self.data.n
         return self.data.is_dense and (self.nonzero > 0.8 * n or (n < self.size and not self._gram_fits()))
 
-    def entering(self) -> float:
-        """Of one more column in the active set's factor, with the one that it will displace."""
-        return 4 * _STREAMED * self.nonzero**2 + self.column_sweep / 8
+    def entering(self, count: int) -> float:
+        """Of more columns in the active set's factor, with those that they will displace."""
+        return count * (
+            4 * _STREAMED * min(self.nonzero + count / 2, self.data.n) ** 2 + self.column_sweep / 4
+        )
+
+    def spare_side(self, beside_gram: bool) -> float:
+        """Of the largest factor that fits in memory."""
+        return math.sqrt(max(self._spare - beside_gram * self.size**2, 0))
 
     def finish(self, solves: int = 1) -> float:
         """Of the second-order method from scratch, shared among the solves by descent that it replaces."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lassoref.fast.columns import Columns, correlation, move, squared_length
+from lassoref.fast.columns import Columns, correlation, move, residual_length, squared_length
 from lassoref.fast.vectors import add, clear, copy, dot, lean, solve_lower, solve_upper
 from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
@@ -63,6 +63,7 @@ def _descend(
     moves, trial, work, wake = points[depth:], points[-1], points[-2], points[-3]
     clear(wake)
     drift, floor, least, least_at = 0.0, 0.0, math.inf, 0
+    lowest, looked = math.inf, -2
     trial_state, mix = states[-1], small[-1]
     if starts is None:
         for j in range(len(b)):
@@ -94,11 +95,12 @@ def _descend(
             return True, sweeps
         if sweeps == limit:
             break
-        if sweeps % 4 == 2:
-            left = math.log(miss / max(target, enough))
-            if sweeps > 2 and 4 * left > budget * max(math.log(earlier / miss), 0.05):
+        lowest = min(lowest, miss)
+        if sweeps >= looked + max(4, looked // 4):  # the rate is judged over ever longer stretches
+            left, gained = math.log(lowest / max(target, enough)), math.log(earlier / lowest)
+            if (sweeps - looked) * left > budget * max(gained, 0.05):
                 break
-            earlier = miss
+            earlier, looked = lowest, sweeps
         if rate < 0.3 and not stored:  # too quick to gain from extrapolation
             continue
         copy(b, points[slot])
@@ -251,7 +253,7 @@ def _is_better(
         for j in range(len(b)):
             change -= (trial[j] - b[j]) * (state[j] + trial_state[j])
     else:
-        n = len(state) - columns.along_basis.shape[1]
+        n = residual_length(columns)
         for i in range(len(state)):
             change += (1.0 if i < n else -1.0) * (trial_state[i] - state[i]) * (trial_state[i] + state[i])
     if starts is None:

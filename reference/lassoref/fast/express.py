@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from lassoref.fast.active_set import BATCH, advance
-from lassoref.fast.columns import Columns, dense_columns
+from lassoref.fast.columns import DenseColumns
 from lassoref.fast.gap import SMALLEST_MU, measure, score
 from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.fast.storage import Dense, gather_dense
@@ -41,7 +41,7 @@ def solve_express(data: Scaled) -> Estimate:
         np.array(data.weights),
         (0.0, data.strength, data.tol) if data.is_ball else (data.strength / 2, math.inf, data.tol),
         (np.empty((room, n)), np.empty((batch, n)), np.empty((side, side)), np.empty((1, room))),
-        dense_columns(np.empty((room, room)), is_gram=True),
+        DenseColumns(np.empty((room, room)), is_gram=True),
         (floats, ints, np.empty(batch * room + n), scores, np.empty(p, np.intp), np.zeros(4)),
         c,
         residual,
@@ -63,7 +63,7 @@ def _rounds(
     weights: Floats,
     goal: tuple[float, float, float],
     matrices: tuple[Floats, Floats, Floats, Floats],
-    model: Columns,
+    model: DenseColumns,
     space: tuple[Floats, Indices, Floats, Floats, Indices, Floats],
     c: Floats,
     residual: Floats,
@@ -72,7 +72,7 @@ def _rounds(
     y, root, basis, means, lengths, total = data
     last_mu, radius, tol = goal
     rows, fresh, R, change = matrices
-    gram = model.dense
+    gram = model.matrix
     floats, ints, spare, scores, chosen, state = space
     b, scale, w, signs, own_c, shifts, scales = (
         floats[0],

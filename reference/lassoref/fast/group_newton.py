@@ -4,12 +4,13 @@ With η_g = ‖b_g‖/(μw_g), the minimiser is the ridge fit with penalties 1/�
 plus Σ(μw_g)²η_g, is smooth and convex in η ≥ 0, so groups enter and leave as plain bounds do.
 """
 
+import math
 from functools import partial
 
 import numpy as np
 
 from lassoref.fast.active_set import ActiveSet
-from lassoref.fast.columns import dense_columns
+from lassoref.fast.columns import DenseColumns
 from lassoref.fast.group_models import Model, Point
 from lassoref.fast.matrices import copy_submatrix
 from lassoref.fast.multiplier import Ball
@@ -17,6 +18,7 @@ from lassoref.fast.scaled import ranges
 from lassoref.problems.inputs import Floats, Indices
 
 _SHARES = (0.25 ** np.arange(12)).tolist()
+_TRUSTED = 0.3  # the miss below which the quadratic model may choose a ball's μ
 _ENTERING = 64  # groups that a step may always add
 
 
@@ -41,13 +43,21 @@ class Newton:
 
     def run(self, target: float, steps: int, ball: Ball | None = None) -> "Newton":
         """For a ball each step also moves μ. That converges only from nearby, so look at the result."""
+        reach, rising, excesses = 2.0, False, []
         for _ in range(steps):
             outside = ball is not None and self.excess(ball) > ball.slack
             if not (self.miss > target or outside):
                 break
+            if ball is not None and outside and self.miss < _TRUSTED and self.excess(ball) < 1e-2:
+                excesses.append(self.excess(ball))
+                if len(excesses) > 4 and excesses[-1] > 0.25 * excesses[-5]:  # rounding hides how μ acts
+                    break
             quadratic = self._quadratic()
-            if ball is not None:
-                self.mu = quadratic.multiplier(self.mu, ball)
+            if ball is not None and self.miss < _TRUSTED:
+                mu = quadratic.multiplier(self.mu, ball, reach)
+                if (mu > self.mu) != rising:  # turning back, so it went too far
+                    reach, rising = math.sqrt(reach), not rising
+                self.mu = mu
             if not self._step(quadratic.groups, quadratic.direction(self.mu)):
                 break
             del quadratic
@@ -108,14 +118,14 @@ class _Quadratic:
     def _minimiser(self) -> partial:
         """Called with the slope's two parts, it moves x to the minimum over x ≥ 0."""
         active = ActiveSet(partial(copy_submatrix, self.hessian), len(self.hessian))
-        return partial(active.solve, dense_columns(self.hessian, is_gram=True), target=1e-14, positive=True)
+        return partial(active.solve, DenseColumns(self.hessian, is_gram=True), target=1e-14, positive=True)
 
     def direction(self, mu: float) -> Floats:
         bounds = mu * self.weights
         ratios, prices = self.lengths / bounds, bounds * self.scale * bounds
         downhill = 0.5 * (ratios * ratios - 1)
         # Newton's step for 1/ratio = 1 is exact for a lone group, but need not go downhill.
-        for pull in (np.where(ratios > 1, ratios * ratios * (ratios - 1), downhill), downhill):
+        for pull in (np.where(ratios > 0.5, ratios * ratios * (ratios - 1), downhill), downhill):
             x = self.start.copy()
             self._minimiser()(prices * (1 + pull), x, prices, 1.0)
             direction = x * self.scale - self.eta
@@ -123,10 +133,10 @@ class _Quadratic:
                 break
         return direction
 
-    def multiplier(self, mu: float, ball: Ball) -> float:
-        """The μ, within a factor of three, at which the linearised conditions give the ball's radius."""
+    def multiplier(self, mu: float, ball: Ball, reach: float) -> float:
+        """The μ, within the factor `reach`, at which the linearised conditions give the ball's radius."""
         if not len(self.groups):
-            return max(mu / 3, ball.floor)
+            return max(mu / reach, ball.floor)
         minimise, x = self._minimiser(), self.start.copy()
         prices = self.weights * self.lengths * self.scale + 1e-300
         slope, spent = self.lengths * self.lengths * self.scale, (self.weights * self.eta).dot(self.weights)
@@ -135,7 +145,7 @@ class _Quadratic:
             minimise(slope, x, prices, mu)
             return float(prices.dot(x - self.start) + mu * spent) / ball.radius - 1
 
-        low, high, here = max(mu / 3, ball.floor), 3 * mu, excess(mu)
+        low, high, here = max(mu / reach, ball.floor), mu * reach, excess(mu)
         other = min(max(mu * (1.001 if here > 0 else 0.999), low), high)
         for _ in range(3):
             there = excess(other)

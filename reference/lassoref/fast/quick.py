@@ -44,7 +44,9 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         untidy = abs(stretch - 1) * largest * norm > allowed and not tidied
         if gap <= allowed and untidy:
             tidied = True
-        elif gap <= allowed or not mu > least_mu * largest > 0 or not gap < math.inf:
+        elif (
+            gap <= allowed or not mu > least_mu * largest > 0 or not gap < math.inf or subproblem.lacks_digits
+        ):
             break
         descending = data.is_ball and mu <= floor  # the gap need not fall while μ is on its way down
         floor = min(mu, now.dual_norm) / 8

@@ -164,6 +164,9 @@ class Scaled:
             coef[self.free] = self._free_inverse @ (self.basis[int(self.intercept) :] @ rest)
         return self._y_mean - float(self.means @ coef) if self.intercept else 0.0
 
+    def is_well_inside(self, coef: Floats) -> bool:
+        return self.is_ball and self.norm.value(coef) < 0.99 * self.strength
+
     def correlation_error(self, residual: Floats) -> float:
         """How far rounding can move the correlation of a column of unit length."""
         return self.rounding * self.blur * math.sqrt(residual.dot(residual))

@@ -74,20 +74,27 @@ def _rank(estimate: Estimate) -> float:
 
 
 def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
+    last = None
     if data.blur < 1e6 and data.strength > 0:
         if data.is_ridge:
             yield solve_ridge(data, start)
         else:
-            slack = False  # a ball that the residual cannot certify
-            if start is None and express.suits(data):
-                yield (rough := express.solve_express(data))
-                start = rough.coef
-                slack = data.is_ball and data.norm.value(start) < 0.99 * data.strength
-            elif data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
-                yield (rough := solve_quickly(data, start, single=True))
-                start = rough.coef
-            if not slack:
-                yield solve_quickly(data, start, single=False)
+            for last in _by_working_sets(data, start):
+                yield last
     from lassoref.fast.careful import solve_carefully
 
-    yield from solve_carefully(data)
+    yield from solve_carefully(data, last)
+
+
+def _by_working_sets(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
+    first = None
+    if start is None and express.suits(data):
+        first = express.solve_express(data)
+    elif data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
+        first = solve_quickly(data, start, single=True)
+    if first is not None:
+        yield first
+        start = first.coef
+        if data.is_dense and data.is_well_inside(start):
+            return  # the ball is slack, which the residual cannot certify
+    yield solve_quickly(data, start, single=False)

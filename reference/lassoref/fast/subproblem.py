@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lassoref.fast.active_set import BATCH, ActiveSet
-from lassoref.fast.columns import Columns, add_correlations, dense_columns
+from lassoref.fast.columns import Columns, DenseColumns, add_correlations, state_length
 from lassoref.fast.costs import Costs
 from lassoref.fast.descent import Stop, descend
 from lassoref.fast.group_models import GramModel, Point, RowModel
@@ -23,7 +23,9 @@ class Subproblem:
     def __init__(self, working: WorkingSet) -> None:
         self.working, self.data = working, working.data
         self._active = ActiveSet(working.gram_of, min(self.data.n + BATCH // 2, self.data.p))
+        self.lacks_digits = False  # whether it is time for double precision
         self._c = np.empty(0)
+        self._polished = 0  # the size of the working set when Newton's method last found a ball's μ
         self._change: Floats | None = None  # of the residual, since `_c` was right
 
     def begin(self, c: Floats) -> None:
@@ -51,20 +53,23 @@ class Subproblem:
             self.penalised(mu, target)
             return float(working.weights.dot(working.sizes()))
 
-        if working.grouped or not (self._resumes(mu) or Costs(working).sweeps_on_gram()):
+        direct = self._polished == len(working.b) if working.grouped else self._resumes(mu)
+        if not direct and (working.grouped or not Costs(working).sweeps_on_gram()):
             mu = find_multiplier(norm_by_descent, ball, mu, noise=100 * target)
             if not slow:
                 return mu
         if not working.grouped:
             return self._pivot(ball.floor, target, ball.radius)
-        newton = self._newton(mu, target, ball)
+        newton, self._polished = self._newton(mu, target, ball), len(working.b)
         if (
             newton
             and newton.miss <= max(target, _SETTLED)
             and newton.excess(ball) <= max(ball.slack, _SETTLED)
         ):
             return newton.mu
-        return find_multiplier(norm_at, ball, newton.mu if newton else mu, noise=100 * target)
+        mu = newton.mu if newton else mu
+        self.lacks_digits = working.precision is np.float32
+        return mu if self.lacks_digits else find_multiplier(norm_at, ball, mu, noise=100 * target)
 
     def _correlations(self) -> Floats:
         if self._change is not None:
@@ -75,15 +80,15 @@ class Subproblem:
     def _columns(self, on_gram: bool, costs: Costs) -> Columns:
         if not on_gram or not costs.gram_can_grow():
             self.working.forget_gram()
-        return dense_columns(self.working.gram(), is_gram=True) if on_gram else self.working.copy.as_columns()
+        return DenseColumns(self.working.gram(), is_gram=True) if on_gram else self.working.copy.as_columns()
 
     def _resumes(self, mu: float) -> bool:
         """Whether updating the last factor beats descending and then making a new one."""
         if not self._active.has_factor:
             return False
         working, costs = self.working, Costs(self.working)
-        violators = np.count_nonzero((np.abs(self._c) > mu * working.weights) & (working.b == 0))
-        return bool(violators * costs.entering() < 2 * costs.finish())
+        violators = int(np.count_nonzero((np.abs(self._c) > mu * working.weights) & (working.b == 0)))
+        return bool(costs.entering(violators) < 2 * costs.finish())
 
     def _descend(self, mu: float, target: float, hope: float, solves: int = 1) -> bool:
         """True if there is nothing for a second-order method to do."""
@@ -91,7 +96,7 @@ class Subproblem:
         self._active.forget()
         on_gram = costs.sweeps_on_gram()
         columns, cost = self._columns(on_gram, costs), costs.gram_sweep if on_gram else costs.column_sweep
-        state, budget = np.zeros(columns.length, working.precision), costs.finish(solves) / cost
+        state, budget = np.zeros(state_length(columns), working.precision), costs.finish(solves) / cost
         # How far the miss is worth reducing: a secant needs few digits, and a single-precision model has few.
         reduction = working.single * (1e-8 if not self.data.is_dense else 1e-6 if on_gram else 3e-6)
         reduction = 1e-4 if solves > 1 else reduction
@@ -109,17 +114,21 @@ class Subproblem:
             c += state
         else:
             self._change = state
-        return met or Costs(working).finish() == math.inf
+        if met or budget == math.inf:
+            return True
+        dearer = Costs(working).finish(solves) > 2 * budget * cost  # now that the support is known
+        return dearer and self._descend(mu, target, hope, solves)
 
     def _pivot(self, mu: float, target: float, radius: float = math.inf) -> float:
         working, costs, c = self.working, Costs(self.working), self._correlations()
         columns = self._columns(costs.pivots_on_gram(), costs)
+        self._active.plenty = costs.spare_side(columns.is_gram)
         return self._active.solve(columns, c, working.b, working.weights, mu, target, radius=radius)
 
     def _newton(self, mu: float, target: float, ball: Ball | None = None) -> Newton | None:
         working, costs, start = self.working, Costs(self.working), Point(self.working.b, self._correlations())
         by_rows, eta = costs.by_rows(), working.sizes() / (mu * working.weights)
-        matrix = self._columns(not by_rows, costs).dense
+        matrix = self._columns(not by_rows, costs).matrix
         model = RowModel(matrix) if by_rows else GramModel(matrix)
         try:
             newton = Newton(model, start, eta, working.starts, working.weights, mu).run(target, 30, ball)

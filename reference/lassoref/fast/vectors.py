@@ -6,11 +6,12 @@ Loops run from zero over slices, because Numba does not vectorise an index that 
 import math
 from functools import partial
 
-from lassoref.kernels import helper
+from lassoref.kernels import helper, helper_by_class
 from lassoref.problems.inputs import Floats
 
 # For helpers that allocate nothing: without reference counts, taking a slice is free.
 lean = partial(helper, reorder=True, _nrt=False)
+lean_by_class = partial(helper_by_class, reorder=True, _nrt=False, forceinline=True)
 
 
 @lean

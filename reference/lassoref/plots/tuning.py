@@ -180,7 +180,7 @@ def _penalty_axis(ax: Axes, cv: CrossValidation, count: int) -> Floats:
     points = np.array([*ends, *tried[changes[:1]], best / 3, cv.one_standard_error["lam"]])
     if not points.any():
         return np.linspace(0, 1, count)
-    low, high = points[points > 0].min(), 1.3 * points.max()
+    low, high = max(points[points > 0].min(), tried[0]), 1.3 * points.max()
     if best > 0:
         ax.set_xscale("log")
     else:
