@@ -111,6 +111,6 @@ class SparseCopy:
         block.data = block.data * self._scale[places].repeat(np.diff(block.indptr))
         block.data *= self.data.root[block.indices]
         by_columns, by_rows, along = block.T, block.tocsr(), self._held.along_basis[places]
-        for first in range(old, len(places), 4 * CHUNK):
-            lines = slice(first, first + 4 * CHUNK)
+        for first in range(old, len(places), CHUNK):
+            lines = slice(first, first + CHUNK)
             gram[lines] = (by_columns[lines] @ by_rows).toarray() - along[lines] @ along.T

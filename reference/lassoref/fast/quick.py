@@ -128,8 +128,10 @@ def _choose(
     count = max(first, active * (3 if active > 0.8 * len(sizes) else 1))
     if data.p > data.n:
         count = min(count, max(first, data.n / (2 * math.sqrt(width))))
-    elif worst > 20 or not data.is_dense:  # most columns will be needed, so spare the rounds
-        count = max(count, 400 / width if data.is_dense else data.n / (8 * width))
+    elif not data.is_dense:
+        count = max(count, data.n / (8 * width))
+    elif worst > 20:  # most columns will be needed, so spare the rounds
+        count = max(count, len(scores) if violators > len(scores) / 2 else 400 / width)
     count = int(min(count, 2 * violators + 10))
     if data.p <= data.n and len(sizes) + min(count, len(near)) > 0.8 * len(scores):
         near = np.flatnonzero(scores)  # taking the rest as well is cheaper than another round

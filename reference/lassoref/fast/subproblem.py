@@ -100,13 +100,11 @@ class Subproblem:
         # How far the miss is worth reducing: a secant needs few digits, and a single-precision model has few.
         reduction = working.single * (1e-8 if not self.data.is_dense else 1e-6 if on_gram else 3e-6)
         reduction = 1e-4 if solves > 1 else reduction
-        allowed, bounds = min(1.5 * budget + 2, 20000), mu * working.weights
+        allowed, blocks = min(1.5 * budget + 2, 20000), working.blocks_at(mu)
         while True:
             limit = int(min(allowed, _SLICE / cost + 10))
             stop = Stop(hope, reduction, target, _SPARE / cost, budget, limit)
-            met, sweeps = descend(
-                columns, c, state, working.b, working.starts, bounds, working.curvature, stop, costs.depth()
-            )
+            met, sweeps = descend(blocks, columns, c, state, working.b, stop, costs.depth())
             allowed -= sweeps
             if met or sweeps < limit or allowed < 1:
                 break

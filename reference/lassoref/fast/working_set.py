@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from lassoref.fast.copies import DenseCopy, SparseCopy
 from lassoref.fast.matrices import copy_submatrix
 from lassoref.fast.scaled import NO_INDICES, Scaled, ranges
+from lassoref.fast.sweeps import Groups, Singles
 from lassoref.problems.inputs import Floats, Indices
 
 _NO_VALUES = np.empty(0)
@@ -32,8 +33,8 @@ class WorkingSet:
         )  # sparse sums gain no speed from fewer digits
         self.grouped = len(data.group_of) > 0
         self.blocks = self.columns = NO_INDICES
-        self.starts: Any = np.zeros(1, np.intp) if self.grouped else None
-        self.b = self.scale = self.weights = self.curvature = _NO_VALUES
+        self.starts = np.zeros(1, np.intp)  # of the groups
+        self.b = self.scale = self.weights = self.curvature = self.diagonal = _NO_VALUES
         self.forget_gram()
         if data.partition is not None:
             self._sizes, self._members = data.partition.sizes, data.partition.order
@@ -52,13 +53,14 @@ class WorkingSet:
             ends = sizes.cumsum()
             squares = np.maximum.reduceat(squares, ends - sizes)
             self.starts = np.concatenate([self.starts, len(self.columns) + ends])
+            self.curvature = np.concatenate([self.curvature, np.zeros(len(blocks))])
         scale = 1 / (np.sqrt(squares) + 1e-150)
         self.blocks = np.concatenate([self.blocks, blocks])
         self.columns = np.concatenate([self.columns, columns]) if self.grouped else self.blocks
         self.scale = np.concatenate([self.scale, scale.repeat(sizes) if self.grouped else scale])
         self.weights = np.concatenate([self.weights, data.weights[blocks] * scale])
-        self.curvature = np.concatenate([self.curvature, np.zeros(len(blocks))])
         self.b = np.concatenate([self.b, np.zeros(len(columns))])
+        self.diagonal = np.concatenate([self.diagonal, np.zeros(len(columns))])
         self.copy.hold(self.columns, self.scale)
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
@@ -68,11 +70,17 @@ class WorkingSet:
             sizes = self._sizes[self.blocks[blocks]]
             places = ranges(self.starts[blocks], sizes)
             self.starts = np.concatenate([self.starts[:1], sizes.cumsum()])
+            self.curvature = self.curvature[blocks]
         self.blocks, self.weights = self.blocks[blocks], self.weights[blocks]
-        self.curvature = self.curvature[blocks]
         self.columns, self.scale, self.b = self.columns[places], self.scale[places], self.b[places]
         self._in_gram = self._in_gram[places[: places.searchsorted(len(self._in_gram))]]
+        self.diagonal = self.diagonal[places]
         self.copy.keep(places)
+
+    def blocks_at(self, mu: float) -> Singles | Groups:
+        if self.grouped:
+            return Groups(mu * self.weights, self.diagonal, self.starts, self.curvature)
+        return Singles(mu * self.weights, self.diagonal)
 
     def sizes(self) -> Floats:
         """The length of each block of b."""
