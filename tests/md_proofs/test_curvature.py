@@ -6,10 +6,11 @@ from flint import arb
 
 import lassoref as lr
 from lassoref.certificates import md_curvature
-from lassoref.certificates.arithmetic import balls, precision
+from lassoref.certificates.arithmetic import balls, objects, precision
 from lassoref.certificates.errors import NotProved
 from lassoref.certificates.linear import to_array
 from lassoref.certificates.md_balls import BallLoss, length
+from lassoref.certificates.md_proof import prove_md
 from tests.md_proofs.cases import awkward, regression
 
 
@@ -85,3 +86,44 @@ def test_floats_and_balls_give_the_same_answer(seed, monkeypatch):
     monkeypatch.setattr(md_curvature, "_BALLS_ARE_QUICK", np.inf)
     in_balls = lr.solve(awkward(seed), scope="local")
     assert (in_floats.coef.tolist(), in_floats.objective) == (in_balls.coef.tolist(), in_balls.objective)
+
+
+def test_a_witness_keeps_its_margin_whichever_coordinates_check_it(monkeypatch):
+    """An exactly zero coefficient leaves only rounding in the slope, which each T spreads differently."""
+    rng = np.random.default_rng(0)
+    X, idle = np.linalg.qr(rng.normal(size=(24, 20)))[0].cumsum(axis=1), rng.normal(size=(24, 1))
+    y = X @ rng.normal(size=20) + rng.normal(size=24) / 10
+    problem = lr.MDLasso(np.block([[X, idle], [X, -idle]]), np.tile(y, 2), lam=0, c=1000)
+    truth = lr.solve(problem, scope="local")
+    radii = [radius.split("p") for radius in truth.certificate.witness["radii"]]
+    quartered = truth.certificate.witness | {
+        "radii": [f"{digits}p{int(power) - 2}" for digits, power in radii]
+    }
+    for threshold in (0, np.inf):
+        monkeypatch.setattr(md_curvature, "_BALLS_ARE_QUICK", threshold)
+        assert prove_md(problem, quartered).coef.tolist() == truth.coef.tolist()
+
+
+@pytest.mark.parametrize(
+    ("X", "bends", "gradient", "c"),
+    [
+        pytest.param([[1, 1], [0, 0.01], [1, -1]], [1, 1, arb(0, 1e-5)], [0, 0], 1, id="mixed signs"),
+        pytest.param([[1], [1], [1]], [2**60, -(2**60) - 100, 1024], [0], 1, id="bends that cancel"),
+        pytest.param([[1]], [1], [arb(0, 1e-3)], 1e-6, id="a gradient that is all width"),
+        pytest.param([[1]], [1], [arb(-1000, 0.7)], 1, id="a long gradient"),
+        pytest.param(np.eye(2), [1, 1], [1e6, 1e6], 1, id="the gradient's rounding"),
+        pytest.param([[1], [2.0**540]], [1, arb((-1, -1079))], [0], 1, id="a bend that underflows"),
+        pytest.param([[1]], [2.0**-20], [2.0**-540], 2.0**-1070, id="a square that underflows"),
+    ],
+)
+def test_floats_refuse_what_they_cannot_see(X, bends, gradient, c):
+    with precision(192):
+        point = evaluate(X, np.zeros(len(X)), np.zeros(len(gradient)), c=c)
+        vars(point).update(bends=objects(map(arb, bends)), gradient=objects(map(arb, gradient)))
+        assert md_curvature._whitening_in_floats(point) is None
+
+
+def test_the_factorisation_is_not_trusted(monkeypatch):
+    monkeypatch.setattr(np.linalg, "cholesky", lambda H: 2 * np.sqrt(H))
+    with precision(192):
+        assert md_curvature._whitening_in_floats(evaluate([[1.0], [2.0]], [0.5, 0.1], [0])) is None

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat, ctx, fmpq
 
-from lassoref.certificates.arithmetic import Numbers, exacts, objects
+from lassoref.certificates.arithmetic import Numbers, exacts, objects, precision
 from lassoref.certificates.errors import NotProved, TooCoarse
 from lassoref.certificates.linear import (
     ball_times,
@@ -23,6 +23,7 @@ from lassoref.problems.inputs import Indices
 
 _TINY = 2.0**-1000
 _COLUMNS_AT_ONCE = 64
+_GUARD_BITS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +81,10 @@ def _require_minimiser_on_columns(box: Box, loss: BallLoss, inside: Evaluation) 
     if not all(box.signs * box.centre * loss.penalties >= 0):
         raise NotProved("a coefficient does not have its stated sign")
     T = proved_whitening(inside)
-    subgradient = loss.at(box.centre).gradient + box.signs * loss.penalties
-    reach = 3 * length(ball_times(T.transpose(), subgradient))
+    # ‖Tᵀv‖ is nearly the same for every T that a machine might choose, but not if v is mostly rounding.
+    with precision(ctx.prec + _GUARD_BITS):
+        subgradient = loss.at(box.centre).gradient + box.signs * loss.penalties
+        reach = 3 * length(ball_times(T.transpose(), subgradient))
     if not all(reach * length(row) <= radius for row, radius in zip(to_array(T), box.radii, strict=True)):
         raise TooCoarse("the box was not proved to hold a stationary point")
 
