@@ -92,3 +92,11 @@ def test_a_long_number_in_a_group_witness_names_its_limit():
             prove(data, {"support": [0], "values": [text]})
     with pytest.raises(NotProved, match="not stationary"):
         prove(data, {"support": [0], "values": ["-" + "1" * 20_000]})
+
+
+def test_a_tie_past_the_limit_does_not_hide_a_plainly_wrong_answer(monkeypatch):
+    monkeypatch.setattr(linear, "MAX_EXACT", 3)
+    problem = lr.MDLasso(np.eye(4)[:, [0, 1, 2, 3, 0]], [1, 2, 3, 4], lam=1e-3, c=100)
+    assert lr.check(problem, np.ones(5)).status == "fail"
+    verdict = lr.check(problem, [0.996, 1.996, 2.996, 3.996, 0])
+    assert verdict.status == "undecided" and "the limit is 3" in verdict.reason

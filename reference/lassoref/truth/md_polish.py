@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from lassoref.certificates import Undecided
-from lassoref.certificates.arithmetic import Numbers, balls, exacts, objects, precision
+from lassoref.certificates.arithmetic import Numbers, balls, exacts, objects, powers_of_two, precision
 from lassoref.certificates.errors import NotProved, TooCoarse
 from lassoref.certificates.linear import ball_times, dot, to_array, to_matrix
 from lassoref.certificates.md_balls import (
@@ -91,16 +91,17 @@ def _settle(scaled: Scaled, box: Box) -> ProvedMinimum:
                 if level == len(PRECISIONS):
                     break
             except Undecided as limit:
-                if not level:  # not even the box's value may be affordable
-                    raise
-                raise Stalled(f"no local minimum was proved: {failure}, and then {limit}", box) from None
+                if level:
+                    raise Stalled(f"no local minimum was proved: {failure}, and then {limit}", box) from None
+                require_affordable(problem, len(box.columns))  # else not even the box's value can be had
+                raise Stalled(str(limit), box) from None
     raise Stalled(f"no local minimum was proved: {failure}", box)
 
 
 def _unscaled(scaled: Scaled, z: Floats, active: Indices) -> Box:
     active = np.sort(active)
     with precision(PRECISIONS[0]):
-        centre = balls(z[active]) * objects(arb((1, -int(e))) for e in scaled.exponents[active])
+        centre = balls(z[active]) * powers_of_two(-scaled.exponents[active])
         if scaled.problem.fit_intercept:
             centre[-1] += scaled.y_centre - sum(balls(scaled.x_centre[active[:-1]]) * centre[:-1], arb(0))
     return Box(active, np.where(z[active] < 0, -1, 1).astype(object), _middles(centre), 0 * centre)
