@@ -1,5 +1,7 @@
 """The proof of a wide Ridge from products with X, against rationals."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from flint import arb, fmpq
@@ -10,7 +12,7 @@ from lassoref.certificates import ridge_rows
 from lassoref.certificates.arithmetic import balls, ends, exact, exacts, objects, precision
 from lassoref.certificates.digit_matrix import DigitMatrix
 from lassoref.certificates.errors import TooCoarse
-from lassoref.certificates.linear import ExactSystem
+from lassoref.certificates.linear import BallSystem, ExactSystem
 from lassoref.certificates.moments import ExactData
 from lassoref.certificates.ridge_rows import RowSystem
 from lassoref.problems import columns
@@ -71,7 +73,7 @@ def test_what_digits_cannot_hold_is_left_to_the_other_proof():
     with pytest.raises(TooCoarse):
         DigitMatrix(np.array([[1.0], [1e-300]]))
     with pytest.raises(TooCoarse):
-        DigitMatrix(np.eye(1)).times(objects([arb("nan")]))
+        DigitMatrix(np.eye(2)).times(objects([arb(1), arb("nan")]))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -121,3 +123,36 @@ def test_a_loose_optimum_is_refused(monkeypatch):
     monkeypatch.setattr(ridge_rows, "_SHARP", 1)
     with precision(100):
         assert wide(1).prove_by_products().unique
+
+
+@pytest.mark.parametrize("weights", [[3.0], [1.0, 3.0]], ids=["one weight", "several"])
+@pytest.mark.parametrize("lam", [0, 0.375])
+def test_each_proof_gives_an_answer_that_is_known(weights, lam):
+    """The free column fits the second row, which leaves one unknown. The others fill several batches."""
+    weights = np.resize(weights, 600)
+    X = np.block([[np.ones(600), 0], [np.ones(600), 1]])
+    system = RowSystem(ExactData(lr.Ridge(X, [1, 5], lam, weights=np.append(weights, 0))))
+    total = sum(1 / Fraction(weight) for weight in weights)
+    alpha = 1 / (total + Fraction(lam))
+    expected = [*(float(alpha / Fraction(weight)) for weight in weights), float(5 - total * alpha)]
+    with precision(192):
+        solutions = system.prove_by_products(), *map(system.prove_by_entries, (BallSystem, ExactSystem))
+    for solution in solutions:
+        assert solution.coef.tolist() == expected
+        assert (solution.objective, solution.unique) == (float(Fraction(lam) * alpha), lam > 0)
+
+
+@pytest.mark.parametrize("block_entries", [1, 10**6])
+def test_the_float_bound_holds_where_a_long_sum_loses_every_term(block_entries, monkeypatch):
+    monkeypatch.setattr(columns, "_BLOCK_ENTRIES", block_entries)
+    X = sparse.csc_array([[1] + [2.0**-27] * 599])
+    system = RowSystem(ExactData(lr.Ridge(X, [1], lam=0)))
+    middle, radius = (exact(part[0, 0]) for part in system._in_floats())
+    assert fmpq(1, 2**47) < abs(1 + fmpq(599, 2**54) - middle) <= radius
+
+
+def test_the_optimum_must_be_sharp_in_any_units():
+    system = wide(1)
+    system.y = system.y / 2**100
+    with precision(100), pytest.raises(TooCoarse, match="well enough"):
+        system.prove_by_products()
