@@ -75,9 +75,8 @@ class _FixedPoint:
             for k, column in enumerate(terms.T):
                 totals[place - k] += column.astype(np.int64)
         whole, last = carried(totals, self.bits, counts.shape)
-        return balls(whole) * arb((1, self.exponent - last * self.bits)) + balls(counts) * self.error * arb(
-            0, 1
-        )
+        unit = arb((1, self.exponent - last * self.bits))
+        return balls(whole) * unit + balls(counts) * self.error * arb(0, 1)
 
 
 def _places(bits: int) -> int:

@@ -1,7 +1,8 @@
 """The compiled loop of branch and bound.
 
 Its choices (of lines, points and cuts) decide only how long it runs: a box is dropped by md_bounds alone.
-They too avoid the system's exp and log, so that every machine visits the same boxes.
+But a saved certificate states its number of boxes, so they must never change, down to the order of a sum.
+For the same reason they avoid the system's exp and log, but for one table on a coarse grid.
 """
 
 import numpy as np
@@ -20,10 +21,13 @@ from lassoref.problems.inputs import Floats
 
 SEARCHING, FOUND_LOWER, STUCK, _EXCLUDED = range(4)
 ROW_VALUES = 13  # what is kept for each row, in these lines of `rows`:
-_LOW, _HIGH, _SIZE, _AT_LOW, _AT_HIGH, _FIRST, _LAST = range(7)
-_R, _HEIGHT, _SLOPE, _BEND, _ACTUAL, _SPARE = range(7, ROW_VALUES)
-_STEPS = 6
-_SWEEPS = 2
+_LOW, _HIGH, _SIZE = range(3)  # its residual's range over the box, and the size of that residual's terms
+_AT_LOW, _AT_HIGH = range(3, 5)  # the bell curve at those ends
+_FIRST, _LAST = range(5, 7)  # between these, the curve is its own concave envelope
+_R, _HEIGHT, _SLOPE = range(7, 10)  # the residual at the current point, and a line above the curve there
+_BEND, _ACTUAL, _SPARE = range(10, ROW_VALUES)  # a weight in the Hessian, the curve at _R, and scratch
+_STEPS = 6  # points at which a box's lines are drawn, at most
+_SWEEPS = 2  # of coordinate descent, from one point to the next
 
 
 def _touching_points(count: int = 256) -> Floats:
@@ -143,7 +147,7 @@ def _set_hessian(A: Floats, rows: Floats, gradient: Floats, price: float, hessia
 @inlined
 def _best_cut(A: Floats, s: Floats, rows: Floats, low: Floats, high: Floats, u: Floats) -> int:
     """The coordinate that most widens the rows whose lines are furthest off, best if u is at its edge."""
-    for i in range(len(s)):
+    for i in range(len(s)):  # the visit is over, so _BEND is free to hold each row's say in the cut
         gap = s[i] * max(rows[_HEIGHT, i] - rows[_ACTUAL, i], 0.0) + 1e-200
         rows[_BEND, i] = gap / (rows[_HIGH, i] - rows[_LOW, i]) + abs(rows[_SLOPE, i])
     cut, best = 0, -1.0
@@ -224,7 +228,7 @@ def branch(
         if depth == len(stack):
             return STUCK, depth, visited
         box, other = stack[depth - 1], stack[depth]
-        for j in range(len(A)):
+        for j in range(len(A)):  # the free entry holds the widths from before the visit
             other[0, j] = box[1, j] - box[0, j]
         state = _visit(A, b, s, penalised, level, box, rows, square)
         if state == FOUND_LOWER:

@@ -38,10 +38,10 @@ class Coefficients:
 
 def read_coefficients(path: Path, features: Sequence[str], format: Format, layout: Layout) -> Coefficients:
     """The file's coefficients in the order of `features`. NaN and infinity are left for the verdict."""
-    scale = layout.coef_scale
-    if path.suffix.lower() in (".json", ".npy", ".npz"):
+    scale, suffix = layout.coef_scale, path.suffix.lower()
+    if suffix in (".json", ".npy", ".npz"):
         format = Format()
-        document = read_json(path) if path.suffix.lower() == ".json" else _numpy_document(path)
+        document = read_json(path) if suffix == ".json" else _numpy_document(path)
         entries, scale = _document_entries(document, str(path), scale)
     else:
         entries = number_entries(path, format, layout.coef_column, preferred=scale)
@@ -116,20 +116,23 @@ def _numpy_document(path: Path) -> Any:
 
 
 def _document_entries(document: Any, place: str, scale: str | None) -> tuple[list[Entry], str | None]:
-    if isinstance(document, dict) and "certificate" in document and isinstance(document.get("answer"), dict):
+    """The values in a JSON or NumPy file, and their scale. `scale` is the one that the user gave."""
+    if not isinstance(document, dict):
+        return _json_entries(document, None, place), scale
+    if "certificate" in document and isinstance(document.get("answer"), dict):
         problem = document.get("problem")
         document = document["answer"] | {
             "features": problem.get("feature_names") if isinstance(problem, dict) else None
         }
-    key = next((key for key in ("coef", "coef_") if isinstance(document, dict) and key in document), None)
-    if key is None:
+    key = next((key for key in ("coef", "coef_") if key in document), None)
+    if key is None:  # the keys are the features
         return _json_entries(document, None, place), scale
     names, stated = document.get("features"), document.get("scale")
     if stated == "standardized" and scale == "original" and isinstance(document.get("original"), dict):
-        document, stated = {key: None} | document["original"], "original"
+        document, stated = document["original"], "original"
     if stated not in (None, "original", "standardized") or (stated and scale and stated != scale):
         raise ValueError(f"{place} says that its scale is {stated!r:.40}, not {scale or 'one that is known'}")
-    entries = _json_entries(document[key], names, place)
+    entries = _json_entries(document.get(key), names, place)
     intercept = document.get("intercept", document.get("intercept_"))
     if intercept is not None:
         entries += _json_entries(intercept, [INTERCEPT], f"{place}, intercept")

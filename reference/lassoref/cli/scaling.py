@@ -53,6 +53,7 @@ def standardize(
 
 
 def _moments(X: Matrix, weights: Floats, ddof: int) -> tuple[Floats, Floats]:
+    """Each column's mean and sd. A constant column's are exact."""
     low, high = (np.ravel(dense(end)) for end in (X.min(axis=0), X.max(axis=0)))
     unit = np.ldexp(1.0, np.frexp(np.maximum(-low, high))[1] - 1)  # so that squares stay in range
     total = weights.sum()
@@ -61,14 +62,12 @@ def _moments(X: Matrix, weights: Floats, ddof: int) -> tuple[Floats, Floats]:
         values, column, share = entries.data / unit[entries.col], entries.col, weights[entries.row]
         mean = np.bincount(column, share * values, len(unit)) / total
         in_zeros = np.maximum(total - np.bincount(column, share, len(unit)), 0)
-        in_zeros[np.bincount(column, minlength=len(unit)) == len(weights)] = 0
+        in_zeros[np.bincount(column, minlength=len(unit)) == len(weights)] = 0  # not a rounding error
         squares = np.bincount(column, share * (values - mean[column]) ** 2, len(unit)) + in_zeros * mean**2
     else:
         values = X / unit
         mean = np.einsum("i,ij->j", weights, values) / total  # not BLAS, whose bits depend on the machine
         values -= mean
         squares = np.einsum("i,ij,ij->j", weights, values, values)
-    constant = low == high
-    return np.where(constant, low, mean * unit), np.where(
-        constant, 0.0, np.sqrt(squares / (total - ddof)) * unit
-    )
+    constant, sd = low == high, np.sqrt(squares / (total - ddof))
+    return np.where(constant, low, mean * unit), np.where(constant, 0.0, sd * unit)

@@ -76,9 +76,8 @@ def _judge(
 
 def _lowest_known(scaled: Scaled, minimum: ProvedMinimum) -> ProvedMinimum:
     z, active = md_starts.minima(scaled, md_starts.origin(scaled))[0]
-    if scaled.value(z) < scaled.value(scaled.point(minimum.candidate.coef, minimum.candidate.intercept)) * (
-        1 - 1e-9
-    ):
+    known = scaled.point(minimum.candidate.coef, minimum.candidate.intercept)
+    if scaled.value(z) < scaled.value(known) * (1 - 1e-9):
         with suppress(Undecided):
             return min(minimum, settle(scaled, z, active), key=lambda found: found.above_floor[1])
     return minimum

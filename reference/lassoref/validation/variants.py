@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ def with_data(problem: Problem, new: Callable[[Floats], Any], **changes: Any) ->
 
 
 def like(values: Any, model: Any) -> Any:
+    """`values` in the type of `model`, unless that is an integer type which cannot hold them."""
     whole = np.array_equal(values, np.round(values)) and np.abs(values).max() < 2**53
     return values.astype(model.dtype) if model.dtype.kind == "f" or whole else values
 
@@ -58,13 +60,13 @@ def rescaled(problem: Problem, least: int = 2) -> Problem | None:
         return None
     x, y = 10.0 ** np.array(powers)
     unit = y / x if isinstance(problem, Ball) else x * x if isinstance(problem, Ridge) else x * y
-    changes = {problem.tuning: problem.strength / unit} | (
-        {"c": problem.c / y**2} if isinstance(problem, MDLasso) else {}
-    )
+    changes = {problem.tuning: problem.strength / unit}
+    if isinstance(problem, MDLasso):
+        changes["c"] = problem.c / y**2
     return with_data(problem, lambda X: X / x, y=like(problem.y / y, problem.y), **changes)
 
 
-def _restored(sparse: bool | None, order: str | None, problem: Problem) -> Problem | None:
+def _stored_as(problem: Problem, sparse: bool | None = None, order: str | None = None) -> Problem | None:
     now = is_sparse(problem.X), order_of(problem.X)
     new = now[0] if sparse is None else sparse, order or now[1]
     return None if new == now else problem.replace(X=stored(dense(problem.X), *new))
@@ -106,11 +108,13 @@ def _centred(problem: Problem) -> Problem | None:
 
 
 def _penalised(problem: Problem) -> Problem | None:
+    if problem.strength > 0:
+        return None
     size = float(np.abs(dense_floats(problem.X).T @ problem.y).max()) / 100 or 1.0
-    return problem.replace(**{problem.tuning: size}) if problem.strength == 0 else None
+    return problem.replace(**{problem.tuning: size})
 
 
-def _with_spare_column(problem: Problem) -> Problem | None:
+def _with_spare_column(problem: Problem) -> Problem:
     rows, columns = problem.shape
     changes: dict[str, Any] = {"groups": [*problem.groups, [columns]]} if isinstance(problem, Grouped) else {}
     if problem.weights is not None:
@@ -129,19 +133,17 @@ def _with_more_rows(problem: Problem) -> Problem | None:
 
 
 VARIANTS = (
-    Variant("with X dense instead of sparse", lambda problem: _restored(False, None, problem)),
+    Variant("with X dense instead of sparse", partial(_stored_as, sparse=False)),
     Variant(
         "with the data as float64",
         lambda problem: None if problem.as_float64() is problem else problem.as_float64(),
     ),
-    Variant("with X stored by rows (C order, or CSR)", lambda problem: _restored(None, "C", problem)),
-    Variant(
-        "with X stored by columns (Fortran order, or CSC)", lambda problem: _restored(None, "F", problem)
-    ),
-    Variant("with no penalty weight zero", lambda problem: _positive("weights", problem)),
-    Variant("with no sample weight zero", lambda problem: _positive("sample_weight", problem)),
-    Variant("without the penalty weights", lambda problem: _without("weights", problem)),
-    Variant("without the sample weights", lambda problem: _without("sample_weight", problem)),
+    Variant("with X stored by rows (C order, or CSR)", partial(_stored_as, order="C")),
+    Variant("with X stored by columns (Fortran order, or CSC)", partial(_stored_as, order="F")),
+    Variant("with no penalty weight zero", partial(_positive, "weights")),
+    Variant("with no sample weight zero", partial(_positive, "sample_weight")),
+    Variant("without the penalty weights", partial(_without, "weights")),
+    Variant("without the sample weights", partial(_without, "sample_weight")),
     Variant(
         "without the intercept",
         lambda problem: problem.replace(fit_intercept=False) if problem.fit_intercept else None,

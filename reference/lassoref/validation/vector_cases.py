@@ -55,7 +55,7 @@ _X = np.array(
 )
 _Y = np.array([6, -1, 5, 10, -3, 5, 12, -1], dtype=float)
 _ROW_WEIGHTS = [1, 4, 0.5, 2, 0, 1, 3, 0.25]
-_STRENGTHS: dict[type[Problem], dict[str, Any]] = {
+_PARAMETERS: dict[type[Problem], dict[str, Any]] = {
     Lasso: {"lam": 8},
     LassoBall: {"t": 2.5},
     GroupLasso: {"lam": 8, "groups": [[0, 1, 2], [3]]},
@@ -63,19 +63,18 @@ _STRENGTHS: dict[type[Problem], dict[str, Any]] = {
     Ridge: {"lam": 8},
     MDLasso: {"lam": 0.25, "c": 16},
 }
-_SQUARED = (Lasso, LassoBall, GroupLasso, GroupBall, Ridge)
 
 
 def cases() -> Iterator[tuple[str, Problem]]:
-    for kind in _STRENGTHS:
+    for kind in _PARAMETERS:
         for mistake, changes in _changes(kind).items():
-            arguments: dict[str, Any] = {"X": _X, "y": _Y, **_STRENGTHS[kind], **changes}
+            arguments: dict[str, Any] = {"X": _X, "y": _Y, **_PARAMETERS[kind], **changes}
             yield mistake, kind(**arguments)
 
 
 def _changes(kind: type[Problem]) -> dict[str, dict[str, Any]]:
     """How each problem differs from the plain one."""
-    grouped, strength = issubclass(kind, Grouped), _STRENGTHS[kind][kind.tuning]
+    grouped, strength = issubclass(kind, Grouped), _PARAMETERS[kind][kind.tuning]
     shifted = {"y": _Y + 10, "fit_intercept": True}
     changes: dict[str, dict[str, Any]] = {
         "penalty-scale": {},
@@ -90,7 +89,7 @@ def _changes(kind: type[Problem]) -> dict[str, dict[str, Any]]:
         "nonnegative": {"y": -_Y},
         "constant-column-dropped": {"X": _with_last_column(2), "y": _Y + 4},
     }
-    if kind in _SQUARED:
+    if kind is not MDLasso:
         changes |= {
             "zero-weight-excluded": {"weights": [1, 0] if grouped else [1, 1, 1, 0]},
             "unweighted-centring": shifted | {"sample_weight": _ROW_WEIGHTS},
@@ -106,8 +105,11 @@ def _changes(kind: type[Problem]) -> dict[str, dict[str, Any]]:
     if kind in (LassoBall, GroupBall):
         changes |= {"slack-ball": {kind.tuning: 50}, "projected-least-squares": {}}
     if grouped:
-        changes |= {"group-weights": {}, "groups-contiguous": {"groups": [[0, 2], [1, 3]]}}
-        changes["groups-orthonormalized"] = {}
+        changes |= {
+            "group-weights": {},
+            "groups-contiguous": {"groups": [[0, 2], [1, 3]]},
+            "groups-orthonormalized": {},
+        }
     return changes | _PARTICULAR.get(kind, {})
 
 

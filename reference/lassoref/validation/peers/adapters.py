@@ -34,13 +34,13 @@ def _require_penalty(problem: Any, package: str) -> None:
 def sklearn(problem: Any, tight: bool) -> Any:
     from sklearn import linear_model
 
+    _require_penalty(problem, "scikit-learn")
     if isinstance(problem, Ridge):
         model = linear_model.Ridge(
             problem.lam, fit_intercept=problem.fit_intercept, tol=1e-12 if tight else 1e-4
         )
     else:
         model = linear_model.Lasso(**_common(problem), **({"tol": 1e-12, "max_iter": 10**6} if tight else {}))
-    _require_penalty(problem, "scikit-learn")
     return model.fit(problem.X, problem.y, sample_weight=problem.sample_weight)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 _WARNED = re.compile("ConvergenceWarning|UserWarning|RuntimeWarning|Warning message")  # not Numba on speed
+_MEAN_SQUARE = "np.mean((y - X @ b) ** 2)"
 _LASSO = """\
 import numpy as np
 {imports}
@@ -63,9 +64,10 @@ class Finding:
         return f"Objective {answer:.4g} where {better:.4g} is possible, with {warning}."
 
 
-def _lasso(imports: str, data: tuple[str, str, str], answer: str, better: str, loss: str = "") -> str:
+def _lasso(
+    imports: str, data: tuple[str, str, str], answer: str, better: str, loss: str = _MEAN_SQUARE
+) -> str:
     X, y, alpha = data
-    loss = loss or "np.mean((y - X @ b) ** 2)"
     return _LASSO.format(imports=imports, X=X, y=y, alpha=alpha, answer=answer, better=better, loss=loss)
 
 

@@ -40,7 +40,15 @@ and the rest of its family as undecided, so those counts can differ between mach
 | solver | version | estimator | settings | passed | failed | silent | declined | undecided |
 |---|---|---|---|--:|--:|--:|--:|--:|"""
 
-_FINDINGS = """
+_REMAINING = """
+## What tight settings leave
+
+`lassoref audit --peer NAME --tight` shows examples.
+
+| solver | problems | what the audit saw |
+|---|--:|---|"""
+
+_CONFIRMED = """
 ## Findings, confirmed without lassoref
 
 Each script below uses the package alone, and was run to make this page. It prints the package's own objective
@@ -56,26 +64,20 @@ def scoreboard(names: Sequence[str], cases: int, progress: Callable[[str], None]
     installed = [name for name in names if version(name)]
     rows, remaining = [], []
     for name in installed:
-        for tight in (False, True):
-            peer = Peer(name, tight)
+        for peer in (Peer(name), Peer(name, tight=True)):
             progress(f"auditing {peer.title}")
             report = _audit(peer, cases)
             rows.append(_row(peer, report))
-        remaining += [
-            f"| {name} | {failure.count} | {_description(failure)} |" for failure in report.failures
-        ]
+            if peer.tight:
+                remaining += [
+                    _cells(name, failure.count, _description(failure)) for failure in report.failures
+                ]
     lines = [_INTRODUCTION.format(cases=cases, timeout=_TIMEOUT), *rows]
     if missing := [name for name in names if name not in installed]:
         lines += ["", f"Not installed, so not audited: {', '.join(missing)}."]
     if remaining:
-        lines += [
-            "",
-            "## What tight settings leave",
-            "",
-            "`lassoref audit --peer NAME --tight` shows examples.",
-        ]
-        lines += ["", "| solver | problems | what the audit saw |", "|---|--:|---|", *remaining]
-    return "\n".join([*lines, _FINDINGS, *_findings(installed, progress), ""])
+        lines += [_REMAINING, *remaining]
+    return "\n".join([*lines, _CONFIRMED, *_findings(installed, progress), ""])
 
 
 def _audit(peer: Peer, cases: int) -> Report:
@@ -93,7 +95,10 @@ def _row(peer: Peer, report: Report) -> str:
     counts = report.counts
     settings = f"`{peer.package.tight}`" if peer.tight else "default"
     numbers = counts.passed, counts.failed, counts.silent, counts.unsupported, counts.undecided
-    cells = peer.name, peer.version, report.settings.kind.__name__, settings, *numbers
+    return _cells(peer.name, peer.version, report.settings.kind.__name__, settings, *numbers)
+
+
+def _cells(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
