@@ -4,8 +4,11 @@
 
 Every solver has one thread and is timed by CPU time (glmnet by the clock), after a call that compiles it.
 Each gets the loosest power of ten as its tolerance at which the duality gap, computed here from the residual
-and divided by the objective, reaches the goal; the best of up to five runs counts. Our time includes building
-the problem. A peer is given up once a run that is still short of the goal takes well over the best
+and divided by the objective, reaches the goal. Ours and the two fastest peers then run by turns, so that all
+meet the same load, and the best of up to nine runs counts. Our time includes building the problem, and our
+memory is tracemalloc's peak at 1e-8.
+
+A peer is given up once a run that is still short of the goal takes well over the best
 peer time so far, or 1.5 s. A case's name ends with lam as a share of lam_max. `--adelie` names the
 Python of an environment that has adelie. A seed other than 0 draws other shapes.
 """
@@ -18,9 +21,11 @@ import statistics
 import sys
 import time
 import timeit
+import tracemalloc
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import fast_peers as peers
 from fast_cases import Case, at_share, cases, simulate
@@ -31,24 +36,31 @@ GOALS = (1e-4, 1e-8)
 _PATIENCE = 1.5  # seconds for one run
 
 
-def progress(solver: Solver, case: Case, to_beat: float) -> Iterator[tuple[float, float]]:
-    """Each goal that is reached, with the seconds that it took."""
+class Timing(NamedTuple):
+    seconds: float = math.inf
+    tol: float = math.nan
+
+
+Timings = dict[float, Timing]  # by goal
+
+
+def progress(solver: Solver, case: Case, to_beat: float) -> Iterator[tuple[float, Timing]]:
+    """Each goal that is reached."""
     goals = list(GOALS)
     for tol in solver.tolerances:
         coef, seconds = solver.run(case, tol)
         gap = case.relative_gap(coef)
         if gap <= goals[0]:
-            repeats = min(4, int(0.15 / (seconds + 1e-6))) if seconds < 2 * to_beat else 0
+            repeats = min(2, int(0.15 / (seconds + 1e-6))) if seconds < 2 * to_beat else 0
             seconds = min([seconds, *(solver.run(case, tol)[1] for _ in range(repeats))])
         while goals and gap <= goals[0]:
-            yield goals.pop(0), seconds
+            yield goals.pop(0), Timing(seconds, tol)
         if not goals or seconds > min(1.2 * to_beat + 0.01, _PATIENCE):
             return
 
 
-def times(solver: Solver, case: Case, to_beat: float = math.inf) -> dict[float, float]:
-    """The seconds to each goal; inf where it was not reached."""
-    found = dict.fromkeys(GOALS, math.inf)
+def times(solver: Solver, case: Case, to_beat: float = math.inf) -> Timings:
+    found = dict.fromkeys(GOALS, Timing())
     if solver.name not in ("skglm", "celer", "sklearn", "spgl1"):
         return found | dict(progress(solver, case, to_beat))
     context = multiprocessing.get_context("fork")  # these can run for minutes in code that nothing interrupts
@@ -71,28 +83,43 @@ def times(solver: Solver, case: Case, to_beat: float = math.inf) -> dict[float, 
 
 
 def race(case: Case, solvers: list[Solver]) -> dict[str, dict[float, float]]:
-    results, best = {}, dict.fromkeys(GOALS, math.inf)
+    """The seconds to each goal, ours among them; inf where it was not reached."""
+    found, to_beat = {peers.OURS.name: times(peers.OURS, case)}, math.inf
+    solvers = [solver for solver in solvers if solver.takes(case)]
     for solver in solvers:
-        if solver.takes(case):
-            began = time.perf_counter()
-            results[solver.name] = found = times(solver, case, best[GOALS[-1]])
-            cells = " ".join(map(_milliseconds, found.values()))
-            print(
-                f"{case.name}: {solver.name} {cells} ({time.perf_counter() - began:.0f} s)", file=sys.stderr
-            )
-            best = {goal: min(best[goal], found[goal]) for goal in GOALS}
-    return results
+        found[solver.name] = times(solver, case, to_beat)
+        to_beat = min(to_beat, found[solver.name][GOALS[-1]].seconds)
+    seconds = {name: {goal: timing.seconds for goal, timing in row.items()} for name, row in found.items()}
+    for goal in GOALS:
+        fastest = sorted(solvers, key=lambda solver, goal=goal: seconds[solver.name][goal])[:2]
+        finalists = [solver for solver in (peers.OURS, *fastest) if seconds[solver.name][goal] < math.inf]
+        turn = sum(seconds[solver.name][goal] for solver in finalists)
+        for solver in finalists * min(6, math.ceil(0.6 / (turn + 1e-6))):
+            again = solver.run(case, found[solver.name][goal].tol)[1]
+            seconds[solver.name][goal] = min(seconds[solver.name][goal], again)
+    print(case.name, "is done", file=sys.stderr)
+    return seconds
+
+
+def extra_memory(case: Case) -> float:
+    """In copies of X."""
+    peers.OURS.run(case, GOALS[-1])
+    tracemalloc.start()
+    peers.OURS.run(case, GOALS[-1])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / case.nbytes
 
 
 def report(goal: float, rows: list, names: list[str]) -> None:
     print(f"\n### Milliseconds to a relative gap of {goal:g}\n")
-    print("| case | lassoref | in Xᵀy products | " + " | ".join(names) + " | lead |")
-    print("|---" + "|--:" * (len(names) + 3) + "|")
+    print("| case | lassoref | in Xᵀy products | memory, in copies of X | " + " | ".join(names) + " | lead |")
+    print("|---" + "|--:" * (len(names) + 4) + "|")
     leads, wide = [], []
-    for name, is_wide, product, ours, theirs in rows:
+    for name, is_wide, product, memory, ours, theirs in rows:
         lead = min((found[goal] for found in theirs.values()), default=math.inf) / ours[goal]
         cells = [_milliseconds(theirs[peer][goal]) if peer in theirs else "" for peer in names]
-        cells = [name, _milliseconds(ours[goal]), f"{ours[goal] / product:.0f}", *cells]
+        cells = [name, _milliseconds(ours[goal]), f"{ours[goal] / product:.0f}", f"{memory:.2f}", *cells]
         print("| " + " | ".join(cells) + (f" | {lead:.1f}× |" if lead < math.inf else " | alone |"))
         if lead < math.inf:
             leads.append(lead)
@@ -139,12 +166,11 @@ def main() -> None:
         rows = []
         for case in cases(options.riboflavin, options.seed):
             if any(text in case.name for text in options.only):
-                peers.OURS.run(case, GOALS[-1])
+                memory = extra_memory(case)
                 timer = timeit.Timer(lambda case=case: case.X.T @ case.y, timer=time.process_time)
                 product, (n, p) = min(timer.repeat(3, 3)) / 3, case.X.shape
-                ours = times(peers.OURS, case)
-                print(f"{case.name}: lassoref", *map(_milliseconds, ours.values()), file=sys.stderr)
-                rows.append((case.name, p > n, product, ours, race(case, solvers)))
+                seconds = race(case, solvers)
+                rows.append((case.name, p > n, product, memory, seconds.pop(peers.OURS.name), seconds))
     for goal in reversed(GOALS):
         report(goal, rows, [solver.name for solver in solvers])
 

@@ -19,6 +19,11 @@ class Case:
     group: int = 1  # columns in each group
     radius: float | None = None  # for the ball form
 
+    @property
+    def nbytes(self) -> int:
+        X = self.X
+        return X.data.nbytes + X.indices.nbytes + X.indptr.nbytes if sparse.issparse(X) else X.nbytes
+
     def problem(self) -> lr.Problem:
         if self.radius is not None:
             return lr.LassoBall(self.X, self.y, t=self.radius)

@@ -14,11 +14,12 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 import warnings
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+from fast import extra_memory
 from fast_cases import at_share, read_riboflavin, simulate
 from sklearn import linear_model
 from threadpoolctl import threadpool_limits
@@ -74,24 +75,22 @@ def ridges() -> None:
         X, y = simulate(n, p, rho, density=density)
         pose, model = partial(lr.Ridge, X, y, lam=1.0, fit_intercept=True), linear_model.Ridge(1.0)
         fit = lr.fast.solve(pose())
-        ours, theirs = seconds(lambda pose=pose: lr.fast.solve(pose())), seconds(partial(model.fit, X, y))
+        theirs = seconds(partial(model.fit, X, y))
         excess = fit.problem.objective(model.coef_, model.intercept_) / fit.objective - 1
+        tol = max(excess, 1e-10)  # scikit-learn's default is rough on sparse data, so ours may be too
+        ours = seconds(lambda pose=pose, tol=tol: lr.fast.solve(pose(), tol))
         name = f"{n}×{p}" + ", sparse" * (density < 1)
         print(f"| {name} | {1e3 * ours:.2f} | {1e3 * theirs:.2f} | {excess:.0e} | {theirs / ours:.1f}× |")
 
 
 def memory() -> None:
-    print("\n| lasso | extra memory, in copies of X |\n|---|--:|")
-    for n, p, density in [(500, 5000, 1), (10000, 500, 1), (600, 1200, 1), (2000, 20000, 0.005)]:
-        X, y = simulate(n, p, 0.5, density=density)
-        size = X.nbytes if density == 1 else X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
-        for share in (0.1, 0.005):
-            case = at_share(f"{n}×{p}" + ", sparse" * (density < 1), X, y, share)
-            lr.fast.solve(case.problem())
-            tracemalloc.start()
-            lr.fast.solve(case.problem())
-            print(f"| {case.name} | {tracemalloc.get_traced_memory()[1] / size:.2f} |")
-            tracemalloc.stop()
+    """Nearly square data with most of its columns active, which is the hardest for memory."""
+    print("\n| nearly square | nonzeros | extra memory, in copies of X |\n|---|--:|--:|")
+    for n, p, group in [(600, 1200, 1), (1000, 1000, 1), (600, 1200, 5), (1000, 1000, 5)]:
+        name = f"{n}×{p}" + f", groups of {group}" * (group > 1)
+        case = at_share(name, *simulate(n, p, 0.5, group), 0.005, group)
+        nonzeros = np.count_nonzero(lr.fast.solve(case.problem()).coef)
+        print(f"| {case.name} | {nonzeros} | {extra_memory(case):.2f} |")
 
 
 def start_up() -> None:
@@ -104,6 +103,8 @@ def start_up() -> None:
         ("2000, 500", "lr.fast.solve(lr.Lasso(X, y, lam=5))"),
         ("50, 100", "lr.fast.solve(lr.GroupLasso(X, y, lam=5, groups=np.arange(100) // 5))"),
         ("50, 100", "lr.fast.solve(lr.LassoBall(X, y, t=1e6))"),
+        ("500, 2000", "lr.fast.solve(lr.GroupBall(X, y, u=500, groups=np.arange(2000) // 5))"),
+        ("50, 100", "lr.fast.solve(lr.Lasso(X, y, lam=1e-9))"),
         ("50, 100", "lr.path(X, y)"),
     ]:
         with tempfile.TemporaryDirectory() as cache:

@@ -68,3 +68,23 @@ def test_newton_finds_the_multiplier_of_a_group_ball_in_a_few_steps(model):
     newton.run(1e-12, 8, ball)
     assert newton.mu == pytest.approx(1.25, rel=1e-7)
     np.testing.assert_allclose(newton.point.b, far.coef, atol=1e-7)
+
+
+@pytest.mark.parametrize("spread", [0, 14])
+def test_the_stable_model_is_as_accurate_by_cholesky_as_by_qr(spread):
+    """A wide spread of η is too much for Cholesky, which must then stand aside."""
+    X, y = regression(70, 200)
+    eta = 1e12 * np.where(np.arange(200) < 30, 10.0**spread, 1.0) * (np.arange(200) < 150)
+    model = StableModel(X.T.copy(), y)
+    fit, by_qr = model.fit(eta), model._by_qr(eta)
+    np.testing.assert_allclose(fit.b, by_qr.b, rtol=1e-9)
+    np.testing.assert_allclose(X @ fit.b, y, atol=1e-11)
+    np.testing.assert_allclose(fit.c, by_qr.c, rtol=1e-8)
+
+
+def test_a_wide_group_lasso_at_zero_is_the_limit_of_small_penalties():
+    X, y = regression(70, 200)
+    problem = lr.GroupLasso(X, y, lam=0.0, groups=np.arange(200) // 4, fit_intercept=True)
+    np.testing.assert_allclose(
+        lr.fast.solve(problem).coef, lr.fast.solve(problem.replace(lam=1e-6)).coef, atol=1e-6
+    )

@@ -118,3 +118,8 @@ def test_a_scheduler_that_does_not_answer_is_bad_input(cv, monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         assert "no Dask cluster" in run(*cv, "--scheduler", address, status=2)
+
+
+def test_cv_ends_the_range_where_it_is_told_to(cv):
+    assert json.loads(run(*cv, "--t-max", 0.01, "--json"))["best"] == {"t": 0.01}
+    assert "LassoBall takes no --lam-min" in run(*cv, "--lam-min", 1, status=2)

@@ -85,3 +85,20 @@ def test_ridge_at_zero_is_the_limit_of_its_path():
     problem = lr.Ridge(X * 2.0 ** np.arange(9), y, lam=0, fit_intercept=True, weights=np.arange(9))
     fit, limit = refit_ridge(problem), lr.solve(problem.replace(lam=1e-12))
     assert_allclose([*fit.coef, fit.intercept], [*limit.coef, limit.intercept], atol=1e-10)
+
+
+@pytest.mark.parametrize(("kind", "keyword"), [(lr.GroupBall, "u_max"), (lr.GroupLasso, "lam_min")])
+def test_a_group_range_that_is_ended_early_spares_the_least_squares_fits(kind, keyword, monkeypatch):
+    X, y = regression(24, 36)
+    keywords = {"folds": 4, "groups": np.arange(36) // 3, "fit_intercept": True}
+    whole = lr.cross_validate(kind, X, y, **keywords)
+    best = whole.best[kind.tuning]
+    if kind is lr.GroupBall:  # past some folds' ends, where the least-squares fit is found when it is needed
+        beyond = lr.cross_validate(kind, X, y, **keywords, u_max=whole.curve["u"][-1])
+        assert_allclose(beyond.curve["risk"][-1], whole.curve["risk"][-1])
+        assert beyond.best_risk == pytest.approx(whole.best_risk, rel=2e-6)
+    monkeypatch.delattr("lassoref.theory.group_folds._end_of_path")
+    end = best / 2 if kind is lr.GroupBall else best * 2
+    tight = lr.cross_validate(kind, X, y, **keywords, **{keyword: end})
+    assert tight.best == {kind.tuning: end} and "may fall further" in tight.method
+    assert tight.best_risk == pytest.approx(whole.risk(**tight.best)) and tight.best_risk > whole.best_risk

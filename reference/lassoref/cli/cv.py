@@ -43,6 +43,9 @@ def _count_or_loo(ctx: click.Context, param: click.Parameter, text: str) -> int 
     "--seed", type=click.IntRange(0, 2**32 - 1), help="Deal the rows to the folds at random instead."
 )
 @click.option("--tol", type=float, help="The share of the risk to which groups and ridge are searched.")
+@click.option("--t-max", type=float, help="End LassoBall's range here, which spares the costliest fits.")
+@click.option("--u-max", type=float, help="The same for GroupBall.")
+@click.option("--lam-min", type=float, help="The same for Lasso and GroupLasso.")
 @click.option("--prove", is_flag=True, help="Prove the refit, as `lassoref solve` would.")
 @click.option("--csv", type=OUTPUT_FILE, help="Save the refit's coefficients as CSV.")
 @click.option("--curve", type=OUTPUT_FILE, help="Save the risk at each knot, or point tried, as CSV.")
@@ -61,6 +64,7 @@ def command(
     plot: Path | None,
     as_json: bool,
     n_jobs: int,
+    **ends: float | None,
 ) -> None:
     """Choose the penalty on DATA by cross-validation, and refit there on all rows.
 
@@ -70,11 +74,16 @@ def command(
     lassoref cv data.csv --target y --intercept --folds 10 --seed 1
     lassoref cv data.csv --target y --estimator Lasso --folds loo --jobs 4
     """
+    from lassoref.theory.cross_validation import RANGE_ENDS
+
     kind = ESTIMATORS[estimator or ("LassoBall" if data.groups is None else "GroupBall")]
     if issubclass(kind, Grouped) != (data.groups is not None):
         raise ValueError(f"{kind.__name__} {'needs' if data.groups is None else 'takes no'} --groups")
     if tol is not None and kind is MDLasso:
         raise ValueError("MDLasso takes no --tol")
+    given = {name: value for name, value in ends.items() if value is not None}
+    for name in given.keys() - {RANGE_ENDS.get(kind)}:
+        raise ValueError(f"{kind.__name__} takes no --{name.replace('_', '-')}")
     notes = data.notes + ["The columns were standardised once, on all rows."] * (data.scaling is not None)
     if isinstance(folds, int) and seed is not None:
         from lassoref.theory.folds import blocks
@@ -84,7 +93,7 @@ def command(
         notes.append(f"The rows were dealt to the folds at random, with seed {seed}.")
     elif isinstance(folds, int):
         notes.append("Each fold is a block of consecutive rows. If the file is sorted, shuffle with --seed.")
-    keywords = data.keywords | ({} if tol is None else {"tol": tol})
+    keywords = data.keywords | given | ({} if tol is None else {"tol": tol})
     with progress("Cross-validating"):
         cv = lr.cross_validate(kind, data.X, data.y, folds=folds, n_jobs=n_jobs, **keywords)
         solution = lr.solve(cv.problem, start=cv.solution) if prove else cv.solution

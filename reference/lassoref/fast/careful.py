@@ -14,7 +14,7 @@ from lassoref.fast.dual import System, affordable, certify
 from lassoref.fast.group_models import StableModel
 from lassoref.fast.group_path import GroupPath
 from lassoref.fast.homotopy import follow
-from lassoref.fast.reduction import EPS, Reduction, split_by_rank
+from lassoref.fast.reduction import EPS, Reduction, column_span, split_by_rank
 from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.problems.inputs import Floats, Indices
 
@@ -105,21 +105,29 @@ class _Routes:
             yield from self._least_squares()
 
     def _has_full_rank(self) -> bool:
-        return len(self._row_space[2]) == len(self.columns)
+        return self._split[0].shape[1] == len(self.columns)
 
     def _least_squares(self) -> Iterator[tuple[Floats, float]]:
-        _, inverse, y = self._row_space
-        coef = self._restore(self.columns, inverse @ y)
+        U, inverse, _ = self._split
+        coef = self._restore(self.columns, inverse @ (self.reduced.y @ U))
         if not self.data.is_ball or self.data.norm.value(coef) <= self.data.strength:
             yield coef, 0.0
 
-    @cached_property
-    def _row_space(self) -> tuple[Floats, Floats, Floats]:
-        """The penalised columns (as rows) and y in a basis of the columns' span, and their right inverse."""
+    def _block(self) -> tuple[Floats, Floats]:
+        """The penalised columns and their noise."""
         block, noise = self.reduced.columns(self.columns), self.reduced.noise[self.columns]
         block[:, np.linalg.norm(block, axis=0) <= noise] = 0.0
-        U, inverse, _ = split_by_rank(block, noise, null=False)
-        return block.T @ U, inverse, self.reduced.y @ U
+        return block, noise
+
+    @cached_property
+    def _split(self) -> tuple[Floats, Floats, Floats]:
+        return split_by_rank(*self._block(), null=False)
+
+    def _row_space(self) -> tuple[Floats, Floats]:
+        """The penalised columns (as rows) and y, in a basis of the columns' span."""
+        block, noise = self._block()
+        U = self._split[0] if "_split" in vars(self) else column_span(block, noise)
+        return block.T @ U, self.reduced.y @ U
 
     def _restore(self, columns: Indices, b: Floats) -> Floats:
         coef = np.zeros(self.data.p)
@@ -141,7 +149,7 @@ class _Routes:
         return self._restore(knots.columns, shares @ knots.values[-2:]), float(shares @ knots.mus[-2:]) / unit
 
     def _ridge(self) -> tuple[Floats, float]:
-        data, (rows, _, y) = self.data, self._row_space
+        data, (rows, y) = self.data, self._row_space()
         b = np.zeros(len(rows))
         if len(y):
             root = (
@@ -152,7 +160,7 @@ class _Routes:
         return self._restore(self.columns, b), data.strength / 2
 
     def _groups(self) -> tuple[Floats, float]:
-        data, (rows, _, y), unit = self.data, self._row_space, self.reduced.y_unit
+        data, (rows, y), unit = self.data, self._row_space(), self.reduced.y_unit
         groups, firsts, sizes = np.unique(data.group_of[self.columns], return_index=True, return_counts=True)
         # A group's columns must share one unit, or its norm would change.
         units = self.reduced.units[self.columns]

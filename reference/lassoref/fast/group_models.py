@@ -1,16 +1,20 @@
 """Ridge fits with a penalty 1/η on each column, for Newton's method on groups, in three forms."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 
 from lassoref.fast.copies import CHUNK
 from lassoref.fast.matrices import cholesky, copy_submatrix, solve_factored, sum_of_squares, whiten
 from lassoref.fast.vectors import add
 from lassoref.kernels import kernel
 from lassoref.problems.inputs import Floats, Indices
+
+_CHOLESKY_FROM = 60  # rows, below which QR costs no more
 
 
 class Point(NamedTuple):
@@ -96,14 +100,9 @@ class RowModel(_SteppingModel):
 
     def _solve(self, used: Indices, eta: Floats, slope: Floats) -> Floats:
         """By Woodbury's identity."""
-        rows, roots = self.rows, np.sqrt(eta).astype(self.rows.dtype)[:, None]
-        matrix, pull = np.empty((rows.shape[1],) * 2, rows.dtype), np.zeros(len(rows), rows.dtype)
-        size = max(CHUNK, len(used) // 12)
-        sum_of_squares(
-            (rows[used[i : i + size]] * roots[i : i + size] for i in range(0, len(used), size)), matrix
-        )
-        matrix.reshape(-1)[:: len(matrix) + 1] += 1
-        self._factor, pull[used] = cholesky(matrix), eta * slope
+        rows = self.rows
+        pull = np.zeros(len(rows), rows.dtype)
+        self._factor, pull[used] = cholesky(_row_system(rows, used, eta)), eta * slope
         return eta * (slope - (rows @ solve_factored(self._factor, pull @ rows))[used])
 
     def curvature(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
@@ -112,12 +111,34 @@ class RowModel(_SteppingModel):
 
 
 class StableModel(Model):
-    """By QR with sorted rows and pivoted columns, which stays accurate however much η varies."""
+    """Straight from y, which stays accurate however large η is and however much it varies."""
 
     def __init__(self, rows: Floats, y: Floats) -> None:
         self.rows, self.y = rows, y
 
     def fit(self, eta: Floats, near: Point | None = None) -> Point:
+        with suppress(np.linalg.LinAlgError):
+            if len(self.y) >= _CHOLESKY_FROM:
+                return self._by_cholesky(eta)
+        return self._by_qr(eta)
+
+    def _by_cholesky(self, eta: Floats) -> Point:
+        """Ten times quicker. Refinement gives it QR's accuracy, provided that it is well conditioned."""
+        used, m = np.flatnonzero(eta), len(self.y)
+        matrix = _row_system(self.rows, used, eta[used])
+        size, L = float(matrix.trace()), cholesky(matrix)
+        if not lapack.dpocon(L, size, "L")[0] > 1e-10:
+            raise np.linalg.LinAlgError("ill conditioned")
+        rows, residual, own = self.rows[used], np.zeros(m), np.zeros(len(used))
+        for _ in range(3):
+            step = solve_factored(L, self.y - residual - (eta[used] * own) @ rows)
+            residual, own = residual + step, own + rows @ step
+        c = self.rows @ residual
+        self._factor, c[used] = (L, np.arange(m)), own
+        return Point(eta * c, c, float(residual @ residual + (eta * c) @ c))
+
+    def _by_qr(self, eta: Floats) -> Point:
+        """With sorted rows and pivoted columns."""
         used, m = np.flatnonzero(eta), len(self.y)
         root = np.sqrt(eta[used])
         stack = np.vstack([self.rows[used] * root[:, None], np.eye(m)])
@@ -138,6 +159,17 @@ class StableModel(Model):
         L, order = self._factor
         whitened = whiten(L, _combine(self.rows, c, columns, starts).take(order, axis=1))
         return whitened.T @ whitened
+
+
+def _row_system(rows: Floats, used: Indices, eta: Floats) -> Floats:
+    """I + Σ η·rowᵀ·row over the used rows."""
+    matrix, roots = np.empty((rows.shape[1],) * 2, rows.dtype), np.sqrt(eta).astype(rows.dtype)[:, None]
+    size = max(CHUNK, len(used) // 12)
+    sum_of_squares(
+        (rows[used[i : i + size]] * roots[i : i + size] for i in range(0, len(used), size)), matrix
+    )
+    matrix.reshape(-1)[:: len(matrix) + 1] += 1
+    return matrix
 
 
 def _combine(rows: Floats, c: Floats, columns: Indices, starts: Indices) -> Floats:

@@ -1,22 +1,19 @@
 """The group lasso at any μ, however small, reached in steps that Newton's method can take."""
 
-from contextlib import suppress
-
 import numpy as np
 
-from lassoref.fast.group_models import Point, RowModel, StableModel
+from lassoref.fast.group_models import Point, StableModel
 from lassoref.fast.group_newton import Newton
 from lassoref.fast.multiplier import Ball, find_multiplier
 from lassoref.problems.inputs import Floats, Indices
 
 _ON_THE_WAY = 1e-3  # the miss allowed at a step that is not the last
-_CHOLESKY_REACH = 1e-10  # the share of the largest μ down to which steps are first tried without QR
 
 
 class GroupPath:
     def __init__(self, rows: Floats, y: Floats, starts: Indices, weights: Floats) -> None:
         """`rows` has a row for each column, and the columns span y."""
-        self.rows, self.y, self.starts, self.weights = rows, y, starts, weights
+        self.model, self.starts, self.weights = StableModel(rows, y), starts, weights
         self.point, self.eta = Point(np.zeros(len(rows)), rows @ y), np.zeros(len(weights))
         entries = self._sizes(self.point.c) / weights
         self.mu = self.largest = float(entries.max())
@@ -59,15 +56,8 @@ class GroupPath:
         return self._norm()
 
     def _solve(self, mu: float, target: float, steps: int) -> Newton:
-        eta, problem = self.eta * (self.mu / mu), (self.starts, self.weights, mu)
-        if mu > _CHOLESKY_REACH * self.largest:
-            start = Point(self.b, self.rows @ (self.y - self.b @ self.rows))
-            with suppress(np.linalg.LinAlgError):
-                rough = Newton(RowModel(self.rows), start, eta, *problem).run(max(target, 1e-9), steps)
-                if rough.miss <= _ON_THE_WAY <= target:
-                    return rough
-                eta = rough.eta if rough.miss <= _ON_THE_WAY else eta
-        return Newton(StableModel(self.rows, self.y), self.point, eta, *problem).run(target, steps)
+        eta = self.eta * (self.mu / mu)
+        return Newton(self.model, self.point, eta, self.starts, self.weights, mu).run(target, steps)
 
     def _adopt(self, newton: Newton) -> None:
         self.mu, self.eta, self.point = newton.mu, newton.eta, newton.point

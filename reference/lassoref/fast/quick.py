@@ -42,7 +42,7 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
             continue
         # Stretching to the ball's surface hardly moves the objective, but the new residual would show it.
         untidy = abs(stretch - 1) * largest * norm > allowed and not tidied
-        if gap <= allowed and untidy:
+        if gap <= allowed and (untidy or (data.polish and norm and not number)):
             tidied = True
         elif (
             gap <= allowed or not mu > least_mu * largest > 0 or not gap < math.inf or subproblem.lacks_digits

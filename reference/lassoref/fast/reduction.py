@@ -186,6 +186,14 @@ def split_by_rank(block: Floats, noise: Floats, *, null: bool = True) -> tuple[F
     return U[:, :rank], Vt[:rank].T / values[:rank] * scale[:, None], kernel * scale[:, None]
 
 
+def column_span(block: Floats, noise: Floats) -> Floats:
+    """The U of `split_by_rank`. On a wide block that takes a fraction of the time."""
+    if block.shape[1] > 2 * block.shape[0] > 60:
+        block = np.transpose(np.linalg.qr((block / np.where(noise > 0, noise, np.inf)).T, mode="r"))
+        noise = np.ones(len(block))
+    return split_by_rank(block, noise, null=False)[0]
+
+
 def column_lengths(matrix: Matrix) -> Floats:
     if sparse.issparse(matrix):
         return np.sqrt(np.ravel(matrix.power(2).sum(axis=0)))

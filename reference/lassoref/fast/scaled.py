@@ -16,6 +16,7 @@ from lassoref.problems.inputs import Floats, Indices, Matrix
 NO_INDICES = np.empty(0, np.intp)
 LARGEST_BLOCK = 4e7  # entries of a sparse X that may be made dense
 _HUGE = 1e300
+_NEGLIGIBLE = 1e-13  # of F₀: the rounding in a ball's gap does not shrink with its loss
 
 
 class Estimate(NamedTuple):
@@ -39,9 +40,11 @@ class Scaled:
     squared length F₀. X itself is only read.
     """
 
-    def __init__(self, problem: Problem, tol: float, negligible: float = 0.0) -> None:
-        """A gap of the share `negligible` of F₀ is allowed on top of what `tol` allows."""
-        self.negligible = tol * tol + negligible
+    def __init__(self, problem: Problem, tol: float, polish: bool = False) -> None:
+        self.polish, self.negligible = (
+            polish,
+            tol * tol + (_NEGLIGIBLE if polish and isinstance(problem, Ball) else 0.0),
+        )
         self.tol, self.intercept, self.norm = tol, problem.fit_intercept, problem.norm
         self.is_ball, self.is_ridge = isinstance(problem, Ball), isinstance(problem, Ridge)
         self.n, self.p = problem.shape
@@ -54,10 +57,10 @@ class Scaled:
         self.s = self.root = np.ones(self.n)
         y, self.s_unit, self.x_unit = problem.y, 1.0, 1.0
         if self.weighted:
-            self.s_unit = _unit(_peak(problem.sample_weight))
+            self.s_unit = _unit(peak(problem.sample_weight))
             self.s = problem.sample_weight * self.s_unit
             self.root, y = np.sqrt(self.s), np.where(self.s > 0, y, 0.0)
-        self.y_unit = _unit(_peak(y))
+        self.y_unit = _unit(peak(y))
         self.y = y * self.y_unit
         self.total = float(self.s.sum()) if self.weighted else float(self.n)
         self.y_length = math.sqrt((self.s * self.y if self.weighted else self.y).dot(self.y))
@@ -181,11 +184,11 @@ class Scaled:
         return self.tol * least + self.negligible * self.null_loss + (2.0**-48 * self.y_length) ** 2
 
 
-def _unit(peak: float) -> float:
-    return math.ldexp(1.0, min(-math.frexp(peak)[1], 1000))
+def _unit(largest: float) -> float:
+    return math.ldexp(1.0, min(-math.frexp(largest)[1], 1000))
 
 
-def _peak(vector: Floats) -> float:
+def peak(vector: Floats) -> float:
     return abs(vector[blas.idamax(vector)])
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from lassoref.fast import express
 from lassoref.fast.copies import SparseCopy
+from lassoref.fast.gap import SMALLEST_MU
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.fast.ridge import solve_ridge
-from lassoref.fast.scaled import Estimate, Scaled
+from lassoref.fast.scaled import Estimate, Scaled, peak
 from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
@@ -47,11 +48,15 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
 
 
 def solve_quietly(
-    problem: Problem, tol: float, start: Floats | None, negligible: float = 0.0
+    problem: Problem, tol: float, start: Floats | None, polish: bool = False
 ) -> tuple[Fit, float]:
-    """The best fit found, and the gap allowed, which here includes the share `negligible` of F₀."""
+    """The best fit found, and the gap allowed.
+
+    `polish` is for callers that need accurate coefficients more than a small gap. A start that would pass
+    is then improved all the same, and a ball's gap is forgiven what only rounding can explain.
+    """
     with np.errstate(all="ignore"):  # an overflow shows as a gap that is not within its allowance
-        data = Scaled(problem.as_float64(), tol, negligible)
+        data = Scaled(problem.as_float64(), tol, polish)
         best = None
         for estimate in _estimates(data, None if start is None else np.ldexp(start, data.coef_power)):
             if best is None or estimate.converged or _rank(estimate) < _rank(best):
@@ -78,7 +83,7 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
     if data.blur < 1e6 and data.strength > 0:
         if data.is_ridge:
             yield solve_ridge(data, start)
-        else:
+        elif not _is_faint(data):
             for last in _by_working_sets(data, start):
                 yield last
     from lassoref.fast.careful import solve_carefully
@@ -86,11 +91,17 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
     yield from solve_carefully(data, last)
 
 
+def _is_faint(data: Scaled) -> bool:
+    """Whether lam is too small for the working sets, which then need not even be compiled."""
+    c, mu = data.first_correlations, data.strength / 2
+    return not data.is_ball and mu < SMALLEST_MU * peak(c) and mu < SMALLEST_MU * data.norm.dual(c)
+
+
 def _by_working_sets(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
     first = None
     if start is None and express.suits(data):
         first = express.solve_express(data)
-    elif data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
+    elif not data.polish and data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
         first = solve_quickly(data, start, single=True)
     if first is not None:
         yield first

@@ -8,7 +8,18 @@ import numpy as np
 
 from lassoref import fast
 from lassoref.fast.lasso_path import trace
-from lassoref.problems import Ball, Grouped, Lasso, LassoBall, MDLasso, Problem, Ridge, inputs
+from lassoref.problems import (
+    Ball,
+    GroupBall,
+    Grouped,
+    GroupLasso,
+    Lasso,
+    LassoBall,
+    MDLasso,
+    Problem,
+    Ridge,
+    inputs,
+)
 from lassoref.problems.inputs import Floats
 from lassoref.theory.design import power_of_two
 from lassoref.theory.folds import Folds, make_folds
@@ -24,7 +35,12 @@ from lassoref.theory.training import TrainingSets
 _TIE = 1e-13  # risks that differ by less than this share are equal
 _FLOOR = 1e-29  # squared residuals below this share of the largest y² are rounding
 _TOL = 1e-6
-_ENDS: dict[type[Problem], str] = {LassoBall: "t_max", Lasso: "lam_min"}
+RANGE_ENDS: dict[type[Problem], str] = {
+    LassoBall: "t_max",
+    Lasso: "lam_min",
+    GroupBall: "u_max",
+    GroupLasso: "lam_min",
+}
 
 
 def cross_validate(
@@ -35,7 +51,7 @@ def cross_validate(
     `LassoBall` and `Lasso` get the exact minimiser, with no grid. The group estimators and `Ridge` are
     searched until the risk is within the share `tol` (default 1e-6) of its least. A ball's radius ranges
     from 0 to the norm of X⁺y. A fold's `lam` is scaled by its training rows' share of the weight.
-    `t_max=` for `LassoBall` and `lam_min=` for `Lasso` end the range there, which spares the costliest fits.
+    For the lasso and groups, `t_max=`, `u_max=` or `lam_min=` ends the range, sparing the costliest fits.
 
     `folds` is a count (of consecutive blocks), "loo", a list of validation index arrays or a scikit-learn
     splitter. `n_jobs` spreads the folds through joblib. The other keywords are the estimator's own.
@@ -53,15 +69,15 @@ def cross_validate(
     if not 1e-9 <= tol < 1:
         raise ValueError(f"tol must be at least 1e-9 and below 1, got {tol}")
     end = None
-    if estimator in _ENDS and (given := keywords.pop(_ENDS[estimator], None)) is not None:
-        end = inputs.scalar(_ENDS[estimator], given)
+    if estimator in RANGE_ENDS and (given := keywords.pop(RANGE_ENDS[estimator], None)) is not None:
+        end = inputs.scalar(RANGE_ENDS[estimator], given)
     keywords[estimator.tuning] = 0.0
     problem = estimator(X, y, **keywords).as_float64()
     splits = make_folds(folds, problem)
     with one_blas_thread():
         sets = TrainingSets(problem, splits)
         if isinstance(problem, Grouped | Ridge):
-            return _searched(sets, tol, n_jobs)
+            return _searched(sets, tol, end, n_jobs)
         return _exact(sets, end, n_jobs)
 
 
@@ -99,8 +115,7 @@ def _exact(sets: TrainingSets, end: float | None, n_jobs: int | None) -> CrossVa
     summed = summed.on(np.union1d(summed.knots, min(summed.knots[0], first))).up_to(last)
     best = summed.first_minimiser(_TIE * summed.lowest()[1].min() + _FLOOR * len(folds))
     method = f"This is the exact minimiser {extent}, where the risk has {len(summed.knots)} knots."
-    if end and best == last:
-        method += f" It lies at the given {_ENDS[type(problem)]}, so the risk may fall further beyond."
+    method += _warn_of_end(problem, abs(best), end)
     errors = np.array([curve(np.array(best)) for curve in curves])
     simplest = min(summed.first_at_most(len(folds) * (errors.mean() + standard_error(errors))), best)
     # The vertices make the listed points' lowest the true minimum.
@@ -111,6 +126,12 @@ def _exact(sets: TrainingSets, end: float | None, n_jobs: int | None) -> CrossVa
     point = trace(sets.whole, None, **tuning).at(**tuning)
     fit = with_answer(fast.solve(problem.replace(**tuning), start=point), point.coef)
     return _result(fit, folds, axis, simplest, curve, partial(_exact_errors, axis, end, curves), method)
+
+
+def _warn_of_end(problem: Problem, best: float, end: float | None) -> str:
+    if not end or best != end:
+        return ""
+    return f" The best lies at the given {RANGE_ENDS[type(problem)]}, so the risk may fall further beyond."
 
 
 def _fold_curve(
@@ -137,9 +158,9 @@ def _exact_errors(
     return axis.risk(np.column_stack([curve(x) for curve in curves]))
 
 
-def _searched(sets: TrainingSets, tol: float, n_jobs: int | None) -> CrossValidation:
+def _searched(sets: TrainingSets, tol: float, end: float | None, n_jobs: int | None) -> CrossValidation:
     problem, folds, axis = sets.problem, sets.folds, _Axis.of(sets.problem)
-    fits = (RidgeFolds if isinstance(problem, Ridge) else GroupFolds)(sets, n_jobs)
+    fits = RidgeFolds(sets, n_jobs) if isinstance(problem, Ridge) else GroupFolds(sets, n_jobs, end)
 
     def residuals(x: Floats) -> Floats:
         return np.hstack(fits.residuals(np.abs(x), remember=True)) / (axis.y_unit * np.sqrt(len(folds)))
@@ -152,7 +173,9 @@ def _searched(sets: TrainingSets, tol: float, n_jobs: int | None) -> CrossValida
     outcome = (
         f"to within {tol:g} of the least risk" if search.converged else f"but did NOT reach tol = {tol:g}"
     )
-    method = f"An adaptive search tried {len(search.points)} points of [0, {grid.max():.8g}], {outcome}."
+    extent = f"[{grid.min():.8g}, {grid.max():.8g}]"
+    method = f"An adaptive search tried {len(search.points)} points of {extent}, {outcome}."
+    method += _warn_of_end(problem, abs(best), end)
     if isinstance(problem, Ridge) and simplest == search.points[0]:
         method += " The largest lam stands for the empty model: any larger one does as well."
     curve = search.points, search.chords.values

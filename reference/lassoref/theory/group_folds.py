@@ -1,4 +1,4 @@
-"""The group estimators' validation residuals, each fit started from the nearest one made before."""
+"""The group estimators' validation residuals, each fit started from its neighbours."""
 
 import math
 from functools import partial
@@ -19,9 +19,8 @@ from lassoref.theory.training import TrainingSets
 _FRACTIONS = np.append(0.0, np.geomspace(1e-3, 1, 25))
 # A ball's duality gap is quadratic in the coefficients' error, and a penalty's is linear.
 _BALL_TOL, _PENALTY_TOL = 1e-12, 1e-10
-_NEGLIGIBLE = 1e-13  # of F₀: rounding in a ball's gap does not shrink with its loss
+_NEIGHBOURS = 2.0  # the ratio of two strengths whose fits are worth mixing for a start
 _ENOUGH = 1e-7
-_APART = 0.01  # a nearer start could pass for the answer unchanged
 _PAST_ROUNDING = 1 + 1e-9
 
 
@@ -44,19 +43,20 @@ Fits = dict[float, _Kept]  # by strength
 class GroupFolds:
     accuracy = 1e-8  # of the residuals, as a share of those of the simplest fit
 
-    def __init__(self, sets: TrainingSets, n_jobs: int | None) -> None:
-        self.sets, self.n_jobs = sets, n_jobs
+    def __init__(self, sets: TrainingSets, n_jobs: int | None, end: float | None) -> None:
+        """`end` is the largest radius or the least lam to try, if the user gave one."""
+        self.sets, self.n_jobs, self.end = sets, n_jobs, end
         self.fits: list[Fits] = [{} for _ in range(len(sets.folds))]
 
     def grid(self) -> Floats:
         whole, folds = self.sets.whole, self.sets.folds
         if isinstance(whole, Ball):
-            return geometry_of(whole).u_max * _FRACTIONS
+            return (geometry_of(whole).u_max if self.end is None else self.end) * _FRACTIONS
         tops = [entries.max() / folds.share(k) for k, entries in enumerate(self.sets.map(_entries, 1))]
-        return max(_entries(whole).max(), *tops) * _PAST_ROUNDING * _FRACTIONS
+        return np.maximum(max(_entries(whole).max(), *tops) * _PAST_ROUNDING * _FRACTIONS, self.end or 0.0)
 
     def residuals(self, strengths: Floats, *, remember: bool = False) -> list[Floats]:
-        work = partial(_fit_fold, self.sets.problem, self.sets.folds, strengths, self.fits)
+        work = partial(_fit_fold, self.sets.problem, self.sets.folds, strengths, self.fits, self.end is None)
         results = self.sets.map(work, self.n_jobs if remember else 1)
         if remember:
             self.fits = [known | new for known, (_, new) in zip(self.fits, results, strict=True)]
@@ -65,11 +65,20 @@ class GroupFolds:
 
 def refit_groups(problem: Problem) -> fast.Fit:
     fit = fast.solve(problem)
-    if isinstance(problem, Ball) or not problem.strength:
+    if not _is_plainly_constrained(fit):
         end = _end_of_path(problem)
         if _is_unconstrained(problem, problem.strength, problem.norm.value(end.coef)):
             return with_answer(fit, end.coef)
     return fit
+
+
+def _is_plainly_constrained(fit: fast.Fit) -> bool:
+    problem = fit.problem
+    if not isinstance(problem, Ball):
+        return problem.strength > 0
+    weights, residual = problem.row_weights, problem.residual(fit.coef, fit.intercept)
+    pressure = problem.strength * problem.norm.dual(problem.X.T @ (weights * residual))
+    return not problem.strength or pressure > 1e-5 * float(weights @ problem.y**2)
 
 
 def _entries(problem: Problem, fold: int = 0) -> Floats:
@@ -90,8 +99,9 @@ def _end_of_path(problem: Problem) -> fast.Fit:
 
 def _fit(problem: Problem, start: Floats | None = None) -> fast.Fit:
     """Aim high, but warn only of a gap that could matter: near a perfect fit the aim cannot be certified."""
-    tol, negligible = (_BALL_TOL, _NEGLIGIBLE) if isinstance(problem, Ball) else (_PENALTY_TOL, 0.0)
-    fit = solve_quietly(problem, tol, start, negligible)[0]
+    fit = solve_quietly(
+        problem, _BALL_TOL if isinstance(problem, Ball) else _PENALTY_TOL, start, polish=True
+    )[0]
     return fit if fit.converged else fast.solve(problem, _ENOUGH, start=fit)
 
 
@@ -99,23 +109,48 @@ def _is_unconstrained(problem: Problem, strength: float, least_norm: float) -> b
     return strength >= least_norm if isinstance(problem, Ball) else strength == 0
 
 
+def _start_between(fits: Fits, strength: float, columns: int, ball: bool) -> Floats | None:
+    """On the line between the two neighbouring fits, or else the nearest simpler one."""
+    below = max((tried for tried in fits if tried < strength), default=None)
+    above = min((tried for tried in fits if tried > strength), default=None)
+    if below is not None and above is not None and above < _NEIGHBOURS * below:
+        share = (strength - below) / (above - below)
+        return (1 - share) * fits[below].coef(columns) + share * fits[above].coef(columns)
+    simpler = below if ball else above
+    return None if simpler is None else fits[simpler].coef(columns)
+
+
 def _fit_fold(
-    problem: Problem, folds: Folds, strengths: Floats, earlier: list[Fits], training: Problem, fold: int
+    problem: Problem,
+    folds: Folds,
+    strengths: Floats,
+    earlier: list[Fits],
+    to_the_end: bool,
+    training: Problem,
+    fold: int,
 ) -> tuple[Floats, Fits]:
     """The fold's residuals at each strength, and the fits that are new."""
-    ball, columns = isinstance(problem, Ball), problem.shape[1]
+    ball, columns, fits = isinstance(problem, Ball), problem.shape[1], dict(earlier[fold])
     slack = math.inf if ball else 0.0
-    fits = dict(earlier[fold]) or {slack: _Kept.of(_end_of_path(training))}
-    least_norm = problem.norm.value(fits[slack].coef(columns))
-    keys = [slack if _is_unconstrained(problem, x, least_norm) else x for x in strengths.tolist()]
-    for strength in sorted(set(keys) - fits.keys(), reverse=not ball):
-        starts = [tried for tried in fits if tried != slack and abs(tried - strength) > _APART * strength]
-        nearest = min(starts, key=lambda tried: (abs(tried - strength), tried), default=None)
-        start = None if nearest is None else fits[nearest].coef(columns)
-        scaled = strength if ball else strength * folds.share(fold)
-        tuned = training.replace(**{problem.tuning: scaled})
-        fits[strength] = _Kept.of(_fit(tuned, start))
+
+    def unconstrained(strength: float) -> bool:
+        if slack not in fits:
+            fits[slack] = _Kept.of(_end_of_path(training))
+        return _is_unconstrained(problem, strength, problem.norm.value(fits[slack].coef(columns)))
+
+    def fit_at(strength: float) -> _Kept:
+        if strength in fits and strength != slack:
+            return fits[strength]
+        if (to_the_end or slack in fits or strength == slack) and unconstrained(strength):
+            return fits[slack]
+        tuned = training.replace(**{problem.tuning: strength if ball else strength * folds.share(fold)})
+        fit = _fit(tuned, _start_between(fits, strength, columns, ball))
+        if slack not in fits and not _is_plainly_constrained(fit) and unconstrained(strength):
+            return fits[slack]
+        return fits.setdefault(strength, _Kept.of(fit))
+
+    found = {strength: fit_at(strength) for strength in sorted(strengths.tolist(), reverse=not ball)}
     X, y = problem.X[folds.validation[fold]], problem.y[folds.validation[fold]]
-    residuals = np.array([y - X @ fits[key].coef(columns) - fits[key].intercept for key in keys])
+    residuals = np.array([y - X @ found[x].coef(columns) - found[x].intercept for x in strengths.tolist()])
     new = {key: kept for key, kept in fits.items() if key not in earlier[fold]}
     return residuals * np.sqrt(folds.mean_weights(fold)), new

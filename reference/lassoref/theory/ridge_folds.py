@@ -61,6 +61,7 @@ class RidgeFolds:
     accuracy = 1e-13  # of the residuals, as a share of those of the simplest fit
 
     def __init__(self, sets: TrainingSets, n_jobs: int | None) -> None:
+        Design(sets.whole)  # refuses an X past the limit, though its training sets might be within it
         single = _single_rows(sets.problem, sets.folds)
         self.parts = [single] if single else sets.map(partial(_decompose, sets.problem, sets.folds), n_jobs)
 
