@@ -73,6 +73,13 @@ def test_the_risk_curve_is_least_at_the_mark(kind):
     assert curve[7, 1] == pytest.approx(cv.risk(**{kind.tuning: curve[7, 0]}))
 
 
+@pytest.mark.parametrize("kind", [lr.Lasso, lr.GroupLasso])
+def test_the_risk_curve_stays_within_a_range_that_was_ended_early(kind):
+    groups = {"groups": [0, 0, 1, 2, 2, 2]} if kind is lr.GroupLasso else {}
+    cv = lr.cross_validate(kind, X[:, :6], y, folds=3, lam_min=20.0, **groups)
+    assert line(render(plots.risk(cv)), "risk")[:, 0].min() == pytest.approx(20.0)
+
+
 @pytest.mark.parametrize(
     "problem",
     [

@@ -44,11 +44,8 @@ class GroupPath:
             step, sizes = min(max(mu, self.mu / 10), self.mu * 10), self._sizes(self.b)
             self._adopt(self._solve(step, target if step == mu else _ON_THE_WAY, 60))
             self._aim = target if step == mu else _ON_THE_WAY
-            if (
-                may_leap
-                and mu < step < self._settled_below
-                and np.allclose(self._sizes(self.b), sizes, 1e-2, 0)
-            ):
+            still = mu < step < self._settled_below and np.allclose(self._sizes(self.b), sizes, 1e-2, 0)
+            if may_leap and still:
                 leap, may_leap = self._solve(mu, target, 6), False
                 if leap.miss < 1e-9:
                     self._adopt(leap)

@@ -42,11 +42,10 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
             continue
         # Stretching to the ball's surface hardly moves the objective, but the new residual would show it.
         untidy = abs(stretch - 1) * largest * norm > allowed and not tidied
+        hopeless = not mu > least_mu * largest > 0 or not gap < math.inf or subproblem.lacks_digits
         if gap <= allowed and (untidy or (data.polish and norm and not number)):
             tidied = True
-        elif (
-            gap <= allowed or not mu > least_mu * largest > 0 or not gap < math.inf or subproblem.lacks_digits
-        ):
+        elif gap <= allowed or hopeless:
             break
         descending = data.is_ball and mu <= floor  # the gap need not fall while μ is on its way down
         floor = min(mu, now.dual_norm) / 8
@@ -66,10 +65,7 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         )
         target = max(final, min(0.02 * (worst - 1), 0.1)) if early else final
         if not early and not number and data.is_ball and 0 < norm < 0.999 * data.strength:
-            early, target = (
-                True,
-                max(final, 0.1 * (1 - norm / data.strength)),
-            )  # the start is of a smaller ball
+            early, target = True, max(final, 0.1 * (1 - norm / data.strength))  # a smaller ball's answer
         subproblem.begin(now.c[working.columns] * working.scale)
         if data.is_ball:
             slack = min(target, 0.02) if early else max(target * mu / largest, 1e-14)

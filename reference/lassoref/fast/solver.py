@@ -92,9 +92,10 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
 
 
 def _is_faint(data: Scaled) -> bool:
-    """Whether lam is too small for the working sets, which then need not even be compiled."""
+    """Whether lam is so small that the working sets would fail, or be slower than following the path."""
     c, mu = data.first_correlations, data.strength / 2
-    return not data.is_ball and mu < SMALLEST_MU * peak(c) and mu < SMALLEST_MU * data.norm.dual(c)
+    share = 1e-6 if data.is_dense and data.p > data.n and not len(data.group_of) else SMALLEST_MU
+    return not data.is_ball and mu < share * peak(c) and mu < share * data.norm.dual(c)
 
 
 def _by_working_sets(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
