@@ -16,7 +16,6 @@ from lassoref.problems.inputs import Floats, Indices, Matrix
 NO_INDICES = np.empty(0, np.intp)
 LARGEST_BLOCK = 4e7  # entries of a sparse X that may be made dense
 _HUGE = 1e300
-_NEGLIGIBLE = 1e-13  # of F₀: the rounding in a ball's gap does not shrink with its loss
 
 
 class Estimate(NamedTuple):
@@ -41,11 +40,7 @@ class Scaled:
     """
 
     def __init__(self, problem: Problem, tol: float, polish: bool = False) -> None:
-        self.polish, self.negligible = (
-            polish,
-            tol * tol + (_NEGLIGIBLE if polish and isinstance(problem, Ball) else 0.0),
-        )
-        self.tol, self.intercept, self.norm = tol, problem.fit_intercept, problem.norm
+        self.tol, self.polish, self.intercept, self.norm = tol, polish, problem.fit_intercept, problem.norm
         self.is_ball, self.is_ridge = isinstance(problem, Ball), isinstance(problem, Ridge)
         self.n, self.p = problem.shape
         self.X, self.memory = storage.in_place(problem.X)
@@ -181,7 +176,10 @@ class Scaled:
     def allowance(self, objective: float, gap: float) -> float:
         """The pass rule's allowance, with a lower bound for F* and the part of its rounding term due to y."""
         least = max(objective - gap, 0.0)
-        return self.tol * least + self.negligible * self.null_loss + (2.0**-48 * self.y_length) ** 2
+        allowed = self.tol * (least + self.tol * self.null_loss) + (2.0**-48 * self.y_length) ** 2
+        if self.polish and self.is_ball:  # the rounding in its gap does not shrink with its loss
+            allowed += min(1e-13 * self.null_loss, 1e-8 * least)
+        return allowed
 
 
 def _unit(largest: float) -> float:
