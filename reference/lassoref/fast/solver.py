@@ -2,10 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
+from lassoref.blas_threads import one_blas_pool
 from lassoref.fast import express
 from lassoref.fast.copies import SparseCopy
 from lassoref.fast.gap import SMALLEST_MU
@@ -17,6 +19,7 @@ from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
 
+_THREADED_FROM = 2**16  # entries of X, below which BLAS seldom uses its threads
 _SINGLE_FROM = 2**17  # entries of X from which a copy of its columns is kept in single precision
 
 
@@ -29,13 +32,14 @@ def solve(problem: Problem, tol: float = 1e-10, *, start: Any = None, method: st
     """
     require_problem(problem)
     tol = inputs.scalar("tol", tol, positive=True)
-    if isinstance(problem, MDLasso):
-        from lassoref.fast.md_solve import solve_md
+    with one_blas_pool() if problem.X.size >= _THREADED_FROM else nullcontext():
+        if isinstance(problem, MDLasso):
+            from lassoref.fast.md_solve import solve_md
 
-        return solve_md(problem, tol, start, method)
-    if method is not None:
-        raise ValueError(f"method is only for an MDLasso, got {method!r} for a {type(problem).__name__}")
-    fit, allowed = solve_quietly(problem, tol, None if start is None else read_start(problem, start)[0])
+            return solve_md(problem, tol, start, method)
+        if method is not None:
+            raise ValueError(f"method is only for an MDLasso, got {method!r} for a {type(problem).__name__}")
+        fit, allowed = solve_quietly(problem, tol, None if start is None else read_start(problem, start)[0])
     if not fit.converged:
         warnings.warn(
             f"lassoref.fast.solve did not converge: the duality gap is {fit.gap:.3g} on an objective of "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lassoref import fast
+from lassoref.blas_threads import one_blas_thread
 from lassoref.fast.lasso_path import trace
 from lassoref.problems import (
     Ball,
@@ -25,7 +26,7 @@ from lassoref.theory.design import power_of_two
 from lassoref.theory.folds import Folds, make_folds
 from lassoref.theory.group_folds import GroupFolds, refit_groups
 from lassoref.theory.null_space import geometry_of
-from lassoref.theory.parallel import check_jobs, one_blas_thread
+from lassoref.theory.parallel import check_jobs
 from lassoref.theory.quadratic import PiecewiseQuadratic, total
 from lassoref.theory.result import CrossValidation, Scorer, standard_error, with_answer
 from lassoref.theory.ridge_folds import RidgeFolds, refit_ridge

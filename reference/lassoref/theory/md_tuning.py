@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from lassoref.blas_threads import one_blas_thread
 from lassoref.fast.md_solve import MDFit, solve_md
 from lassoref.problems import MDLasso
 from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.folds import make_folds
 from lassoref.theory.md_search import CAP, Candidate, Pilot, Search
-from lassoref.theory.parallel import one_blas_thread, parallel_map
+from lassoref.theory.parallel import parallel_map
 from lassoref.theory.result import CrossValidation, standard_error
 
 _PILOTS = Pilot(12.0), Pilot(4.0), Pilot(1.5), Pilot(8.0, patient=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy.linalg
 
+from lassoref.blas_threads import one_blas_pool
 from lassoref.display import ShownAsText
 from lassoref.problems import GroupBall, LassoBall, Problem
 from lassoref.problems.inputs import Floats, read_only
@@ -108,7 +109,8 @@ def geometry(X: Any, y: Any, *, groups: Any = None, **keywords: Any) -> Geometry
 def geometry_of(ball: Problem) -> Geometry:
     ball = ball.as_float64()
     design = Design(ball)
-    solution, rank = shortest_solution(design)
+    with one_blas_pool():
+        solution, rank = shortest_solution(design)
     beta0 = design.coef(solution)
     return Geometry(ball.replace(**{ball.tuning: ball.norm.value(beta0)}), rank, read_only(beta0))
 

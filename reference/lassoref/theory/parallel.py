@@ -1,17 +1,12 @@
 """Work spread through joblib, with the same bits for any number of workers."""
 
 import numbers
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from joblib import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
-_holders: list[Any] = []
+from lassoref.blas_threads import one_blas_thread
 
 
 def check_jobs(n_jobs: Any) -> None:
@@ -31,24 +26,3 @@ def parallel_map(function: Callable[[Any], Any], items: Iterable[Any], n_jobs: i
 def reproducibly(function: Callable[..., Any], *arguments: Any) -> Any:
     with one_blas_thread():
         return function(*arguments)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """BLAS sums in an order that depends on its thread count, which joblib sets by the number of workers."""
-    with _lock:  # the limit is the whole process's, so the last thread to leave lifts it
-        _holders.append(_holders[0] if _holders else _libraries().limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _lock:
-            limit = _holders.pop()
-            if not _holders:
-                limit.restore_original_limits()
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be found)
-
-    return ThreadpoolController()
