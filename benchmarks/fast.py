@@ -5,7 +5,7 @@
 Every solver has one thread and is timed by CPU time (glmnet by the clock), after a call that compiles it.
 Each gets the loosest power of ten as its tolerance at which the duality gap, computed here from the residual
 and divided by the objective, reaches the goal. Ours and the two fastest peers then run by turns, so that all
-meet the same load, and the best of up to nine runs counts. Our time includes building the problem, and our
+meet the same load, and the best of up to eleven runs counts. Our time includes building the problem, and our
 memory is tracemalloc's peak at 1e-8.
 
 A peer is given up once a run that is still short of the goal takes well over the best
@@ -94,8 +94,9 @@ def race(case: Case, solvers: list[Solver]) -> dict[str, dict[float, float]]:
         fastest = sorted(solvers, key=lambda solver, goal=goal: seconds[solver.name][goal])[:2]
         finalists = [solver for solver in (peers.OURS, *fastest) if seconds[solver.name][goal] < math.inf]
         turn = sum(seconds[solver.name][goal] for solver in finalists)
-        for solver in finalists * min(6, math.ceil(0.6 / (turn + 1e-6))):
-            again = solver.run(case, found[solver.name][goal].tol)[1]
+        for solver in finalists * min(4, math.ceil(0.3 / (turn + 1e-6))):
+            # Twice, because a solver in a process of its own keeps its processor's caches between turns.
+            again = min(solver.run(case, found[solver.name][goal].tol)[1] for _ in range(2))
             seconds[solver.name][goal] = min(seconds[solver.name][goal], again)
     print(case.name, "is done", file=sys.stderr)
     return seconds

@@ -11,6 +11,7 @@ import numpy as np
 
 from lassoref.fast.columns import Columns, DenseColumns, correlation, move, squared_length, state_length
 from lassoref.fast.matrices import cholesky, spread_rows
+from lassoref.fast.scaled import NO_INDICES
 from lassoref.fast.vectors import (
     add,
     clear,
@@ -45,7 +46,7 @@ class ActiveSet:
     def forget(self) -> None:
         """To be called when something else changes b."""
         self._factor: Floats | None = None
-        self._order = np.empty(0, np.intp)  # the factor's columns, as places among the nonzeros of b
+        self._order = NO_INDICES  # the factor's columns, as places among the nonzeros of b
         self._damping = 0.0
 
     @property

@@ -30,11 +30,15 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
             mu = min(largest, now.dual_norm)
     best, floor, idle, rough, tidied = math.inf, 0.0, 0, False, False
     for number in range(_ROUNDS):
-        loss, sizes = float(now.residual.dot(now.residual)), working.sizes()
-        norm, values = float(working.weights.dot(sizes)), working.b * working.scale
-        objective, gap, stretch = measure(
-            data, working.columns, values, norm, now.residual, now.c, now.doubt, now.dual_norm
-        )
+        if len(working.b) or mu >= 0.99 * largest:
+            loss, sizes = float(now.residual.dot(now.residual)), working.sizes()
+            norm, values = float(working.weights.dot(sizes)), working.b * working.scale
+            objective, gap, stretch = measure(
+                data, working.columns, values, norm, now.residual, now.c, now.doubt, now.dual_norm
+            )
+        else:  # zero is plainly not the answer, so the gap at θ = 0 will do
+            loss = objective = gap = data.null_loss
+            sizes, norm, stretch = working.b, 0.0, 1.0
         allowed = data.allowance(objective, gap)
         if gap <= allowed and rough:
             rough = False
@@ -77,7 +81,8 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
     else:
         gap = objective = math.inf
     coef = working.coef()
-    coef *= stretch
+    if stretch != 1:
+        coef *= stretch
     return Estimate(coef, data.complete(coef), objective, math.inf if rough else gap, allowed)
 
 
@@ -109,8 +114,9 @@ def _choose(
     working: WorkingSet, scores: Floats, sizes: Floats, mu: float, nearness: float
 ) -> tuple[Indices, int, float]:
     """Drop idle blocks. Returns those to add, how many outside break their bound, and the worst ratio."""
-    data, own = working.data, scores[working.blocks]
-    scores[working.blocks] = 0.0
+    data, own = working.data, sizes
+    if len(sizes):
+        own, scores[working.blocks] = scores[working.blocks], 0.0
     near = (scores > nearness * mu).nonzero()[0]
     values = scores[near]
     violators = int(np.count_nonzero(values > mu))

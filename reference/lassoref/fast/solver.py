@@ -19,7 +19,7 @@ from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
 
-_THREADED_FROM = 2**16  # entries of X, below which BLAS seldom uses its threads
+_THREADED_FROM = 2**17  # entries of X, below which only Newton's method gives BLAS work for threads
 _SINGLE_FROM = 2**17  # entries of X from which a copy of its columns is kept in single precision
 
 
@@ -68,7 +68,8 @@ def solve_quietly(
             if estimate.converged:
                 break
         assert best is not None
-        coef = np.ldexp(best.coef, -data.coef_power) + 0.0
+        coef = np.ldexp(best.coef, -data.coef_power)
+        coef += 0.0  # no negative zeros
         objective, gap, allowed = np.ldexp(best[2:], -data.objective_power).tolist()
         if abs(data.coef_power) > 500 and not np.allclose(
             np.ldexp(coef, data.coef_power), best.coef, 1e-15, 0

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from lassoref.blas_threads import one_blas_pool
 from lassoref.fast.active_set import BATCH, ActiveSet
 from lassoref.fast.columns import Columns, DenseColumns, add_correlations, state_length
 from lassoref.fast.costs import Costs
@@ -129,7 +130,8 @@ class Subproblem:
         matrix = self._columns(not by_rows, costs).matrix
         model = RowModel(matrix) if by_rows else GramModel(matrix)
         try:
-            newton = Newton(model, start, eta, working.starts, working.weights, mu).run(target, 30, ball)
+            with one_blas_pool():
+                newton = Newton(model, start, eta, working.starts, working.weights, mu).run(target, 30, ball)
         except np.linalg.LinAlgError:  # the caller will see that the gap has stopped falling
             return None
         working.b, self._c = newton.point.b, newton.point.c

@@ -11,7 +11,7 @@ from lassoref.fast.scaled import NO_INDICES, Scaled, ranges
 from lassoref.fast.sweeps import Groups, Singles
 from lassoref.problems.inputs import Floats, Indices
 
-_NO_VALUES = np.empty(0)
+_NO_VALUES, _NO_MATRIX = np.empty(0), np.empty((0, 0))
 
 
 class WorkingSet:
@@ -31,7 +31,7 @@ class WorkingSet:
         self.precision = (
             stored if data.is_dense else np.float64
         )  # sparse sums gain no speed from fewer digits
-        self.grouped = len(data.group_of) > 0
+        self.grouped = data.partition is not None
         self.blocks = self.columns = NO_INDICES
         self.starts = np.zeros(1, np.intp)  # of the groups
         self.b = self.scale = self.weights = self.curvature = self.diagonal = _NO_VALUES
@@ -53,14 +53,14 @@ class WorkingSet:
             ends = sizes.cumsum()
             squares = np.maximum.reduceat(squares, ends - sizes)
             self.starts = np.concatenate([self.starts, len(self.columns) + ends])
-            self.curvature = np.concatenate([self.curvature, np.zeros(len(blocks))])
+            self.curvature = _joined(self.curvature, np.zeros(len(blocks)))
         scale = 1 / (np.sqrt(squares) + 1e-150)
-        self.blocks = np.concatenate([self.blocks, blocks])
-        self.columns = np.concatenate([self.columns, columns]) if self.grouped else self.blocks
-        self.scale = np.concatenate([self.scale, scale.repeat(sizes) if self.grouped else scale])
-        self.weights = np.concatenate([self.weights, data.weights[blocks] * scale])
-        self.b = np.concatenate([self.b, np.zeros(len(columns))])
-        self.diagonal = np.concatenate([self.diagonal, np.zeros(len(columns))])
+        self.blocks = _joined(self.blocks, blocks)
+        self.columns = _joined(self.columns, columns) if self.grouped else self.blocks
+        self.scale = _joined(self.scale, scale.repeat(sizes) if self.grouped else scale)
+        self.weights = _joined(self.weights, data.weights[blocks] * scale)
+        self.b = _joined(self.b, np.zeros(len(columns)))
+        self.diagonal = _joined(self.diagonal, np.zeros(len(columns)))
         self.copy.hold(self.columns, self.scale)
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
@@ -112,7 +112,8 @@ class WorkingSet:
                 copy_submatrix(self._gram, self._in_gram, gram)
             self._gram, self._in_gram = gram, np.arange(size)
             self.copy.complete_gram(gram, old)
-            gram[:old, old:] = gram[old:, :old].T
+            if old:
+                gram[:old, old:] = gram[old:, :old].T
         return self._gram
 
     def gram_of(self, places: Indices, gram: Floats) -> None:
@@ -123,4 +124,8 @@ class WorkingSet:
             self.copy.gram_of(places, gram)
 
     def forget_gram(self) -> None:
-        self._gram, self._in_gram = np.empty((0, 0)), NO_INDICES
+        self._gram, self._in_gram = _NO_MATRIX, NO_INDICES
+
+
+def _joined(old: Any, new: Any) -> Any:
+    return np.concatenate([old, new]) if len(old) else new
