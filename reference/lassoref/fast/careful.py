@@ -27,8 +27,10 @@ def solve_carefully(data: Scaled, near: Estimate | None) -> Iterator[Estimate]:
             if data.norm.value(fitted) <= data.strength:
                 yield certify(data, fitted, 0.0)
         elif near.gap < 1e-9 * data.null_loss:  # it may lack only a better dual point
-            ball_mu = data.norm.dual(data.correlate(data.residual(near.coef)))
-            yield from _certify_nearby(data, near.coef, ball_mu if data.is_ball else data.strength / 2)
+            mu = data.strength / 2
+            if data.is_ball:
+                mu = data.norm.dual(data.correlate(data.residual(near.coef)))
+            yield from _certify_nearby(data, near.coef, mu)
     if not affordable(data, min(data.n, data.p)):
         yield _iterate(data)
         return

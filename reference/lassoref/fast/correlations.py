@@ -29,14 +29,12 @@ class Correlations:
         data, working = self.data, self.working
         residual = working.residual(rough)
         error = data.correlation_error(residual)
-        if not (relevant and data.is_dense and data.X.size > _WORTH_SKIPPING) or not self._renew_some(
-            residual, error, relevant
-        ):
+        may_skip = relevant and data.is_dense and data.X.size > _WORTH_SKIPPING
+        if not (may_skip and self._renew_some(residual, error, relevant)):
             self.c = data.correlate(residual)
             np.multiply(data.lengths, error, out=self.doubt)
-        if (
-            data.is_dense and data.intercept and not working.single
-        ):  # centred copies lose nothing to an offset
+        # Centred copies lose nothing to an offset.
+        if data.is_dense and data.intercept and not working.single:
             self.c[working.columns] = working.copy.rows @ residual / working.scale
             self.doubt[working.columns] = error / working.scale
         self.residual = residual

@@ -14,7 +14,7 @@ from lassoref.fast.columns import DenseColumns
 from lassoref.fast.group_models import Model, Point
 from lassoref.fast.matrices import copy_submatrix
 from lassoref.fast.multiplier import Ball
-from lassoref.fast.scaled import ranges
+from lassoref.fast.scaled import group_lengths, ranges
 from lassoref.problems.inputs import Floats, Indices
 
 _SHARES = (0.25 ** np.arange(12)).tolist()
@@ -65,7 +65,7 @@ class Newton:
 
     def _fit(self, eta: Floats) -> tuple[Point, Floats]:
         point = self.model.fit(eta.repeat(self.sizes), self.point)
-        return point, np.sqrt(np.add.reduceat(point.c * point.c, self.starts[:-1]))
+        return point, group_lengths(point.c, self.starts)
 
     def _miss(self, eta: Floats, lengths: Floats) -> float:
         over = lengths / (self.mu * self.weights) - 1

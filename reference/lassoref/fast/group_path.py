@@ -5,6 +5,7 @@ import numpy as np
 from lassoref.fast.group_models import Point, StableModel
 from lassoref.fast.group_newton import Newton
 from lassoref.fast.multiplier import Ball, find_multiplier
+from lassoref.fast.scaled import group_lengths
 from lassoref.problems.inputs import Floats, Indices
 
 _ON_THE_WAY = 1e-3  # the miss allowed at a step that is not the last
@@ -63,4 +64,4 @@ class GroupPath:
         return float(self.weights @ self._sizes(self.b))
 
     def _sizes(self, vector: Floats) -> Floats:
-        return np.sqrt(np.add.reduceat(vector * vector, self.starts[:-1]))
+        return group_lengths(vector, self.starts)

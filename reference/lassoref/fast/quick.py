@@ -100,7 +100,7 @@ def _warm_up(working: WorkingSet, start: Floats) -> bool:
         return False
     working.add(blocks)
     working.b = start[working.columns] / working.scale
-    norm = float(working.weights @ working.sizes())
+    norm = working.norm()
     if data.is_ball and norm > data.strength:
         working.b *= data.strength / norm
     residual = working.residual()

@@ -198,3 +198,8 @@ def ranges(starts: Indices, sizes: Indices) -> Indices:
     """The concatenation of range(start, start + size)."""
     ends = sizes.cumsum()
     return (starts - ends + sizes).repeat(sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def group_lengths(vector: Floats, starts: Indices) -> Floats:
+    """Of the runs of `vector` between successive `starts`."""
+    return np.sqrt(np.add.reduceat(vector * vector, starts[:-1]))

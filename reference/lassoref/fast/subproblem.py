@@ -48,11 +48,11 @@ class Subproblem:
         def norm_by_descent(mu: float) -> float:
             nonlocal slow
             slow = not self._descend(mu, target, target, solves=4)
-            return math.nan if slow else float(working.weights.dot(working.sizes()))
+            return math.nan if slow else working.norm()
 
         def norm_at(mu: float) -> float:
             self.penalised(mu, target)
-            return float(working.weights.dot(working.sizes()))
+            return working.norm()
 
         direct = self._polished == len(working.b) if working.grouped else self._resumes(mu)
         if not direct and (working.grouped or not Costs(working).sweeps_on_gram()):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lassoref.fast.copies import DenseCopy, SparseCopy
 from lassoref.fast.matrices import copy_submatrix
-from lassoref.fast.scaled import NO_INDICES, Scaled, ranges
+from lassoref.fast.scaled import NO_INDICES, Scaled, group_lengths, ranges
 from lassoref.fast.sweeps import Groups, Singles
 from lassoref.problems.inputs import Floats, Indices
 
@@ -28,9 +28,8 @@ class WorkingSet:
         self.data, self.single = data, single
         stored: Any = np.float32 if single else np.float64
         self.copy: Any = (DenseCopy if data.is_dense else SparseCopy)(data, stored)
-        self.precision = (
-            stored if data.is_dense else np.float64
-        )  # sparse sums gain no speed from fewer digits
+        # Sparse sums gain no speed from fewer digits.
+        self.precision = stored if data.is_dense else np.float64
         self.grouped = data.partition is not None
         self.blocks = self.columns = NO_INDICES
         self.starts = np.zeros(1, np.intp)  # of the groups
@@ -85,8 +84,11 @@ class WorkingSet:
     def sizes(self) -> Floats:
         """The length of each block of b."""
         if self.grouped and len(self.b):
-            return np.sqrt(np.add.reduceat(self.b * self.b, self.starts[:-1]))
+            return group_lengths(self.b, self.starts)
         return np.abs(self.b)
+
+    def norm(self) -> float:
+        return float(self.weights.dot(self.sizes()))
 
     def coef(self) -> Floats:
         coef = np.zeros(self.data.p)
