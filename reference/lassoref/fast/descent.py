@@ -82,8 +82,10 @@ def _descend(
         clear(trial)
         clear(trial_state)
         for i in range(count):
-            add(mix[i], points[i], trial)
+            for j in range(len(b)):  # the weights can be huge, and would magnify the rounding of b itself
+                trial[j] += mix[i] * (points[i, j] - b[j])
             add(mix[i], states[i], trial_state)
+        add(1.0, b, trial)
         penalty, change = compare_penalties(blocks, b, trial)
         if _change_in_loss(columns, c, state, b, trial_state, trial) + 2 * change <= 1e-14 * penalty:
             copy(trial, b)

@@ -87,9 +87,10 @@ def _(
             ridge = bounds[g] / size
             for j in range(first, last):
                 slope = c[j] + correlation(columns, state, j) - ridge * b[j]
-                moves[j] = slope / (diagonal[j] + ridge)
+                moves[j], b[j] = b[j], b[j] + slope / (diagonal[j] + ridge)
+                moves[j] = b[j] - moves[j]  # as rounded, so that the state keeps in step with b
                 move(columns, state, j, moves[j])
-                b[j], squares = b[j] + moves[j], squares + slope * slope
+                squares += slope * slope
             miss = max(miss, math.sqrt(squares) / bounds[g])
             continue
         for j in range(first, last):
