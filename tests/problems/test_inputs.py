@@ -108,6 +108,15 @@ def test_replacing_a_dataframe_replaces_its_names():
     assert problem.replace(X=2 * X).feature_names == ("a", "b", "c")
 
 
+def test_replacing_x_checks_it_and_the_groups_against_it():
+    problem = lr.GroupLasso(X, y, lam=1, groups=[1, 0, 1])
+    assert problem.replace(X=X[:1], y=y[:1]).partition is problem.partition
+    with pytest.raises(ValueError, match="groups name column 2"):
+        problem.replace(X=X[:, :2])
+    with pytest.raises(ValueError, match="nan"):
+        problem.replace(X=X * np.nan)
+
+
 def test_huge_finite_values_are_accepted():
     assert lr.Lasso(X * 1e300, y, lam=1).shape == (2, 3)
 

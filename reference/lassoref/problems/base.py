@@ -101,11 +101,14 @@ class Problem(ABC):
         arguments = self.arguments()
         if hasattr(changes.get("X"), "columns"):
             arguments["feature_names"] = None  # a DataFrame brings its own
-        if "X" in changes or not changes.keys() <= arguments.keys():
-            return type(self)(**arguments | changes)
+        if not changes.keys() <= arguments.keys():
+            return type(self)(**arguments | changes)  # for its error
         other = object.__new__(type(self))
         vars(other).update(arguments | changes, **self._still_valid(changes))
-        other._check()
+        if "X" in changes:
+            other.__post_init__()
+        else:
+            other._check()
         return other
 
     def as_float64(self) -> Self:

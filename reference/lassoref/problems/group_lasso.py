@@ -31,7 +31,8 @@ class Grouped(Problem):
         super()._check()
 
     def _still_valid(self, changes: dict[str, Any]) -> dict[str, Any]:
-        return {} if "groups" in changes else {"partition": self.partition}
+        same_columns = "X" not in changes or getattr(changes["X"], "shape", ())[1:] == self.shape[1:]
+        return {"partition": self.partition} if same_columns and "groups" not in changes else {}
 
     def _blocks(self) -> tuple[int, str]:
         return len(self.groups), "group"
