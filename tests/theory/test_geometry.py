@@ -89,10 +89,13 @@ def test_nothing_to_fit(form):
 
 
 @pytest.mark.parametrize("shape", [(10, 24), (20, 240)])
-def test_group_radii(shape):
+@pytest.mark.parametrize("row_unit", [1.0, 1e-7])
+def test_group_radii(shape, row_unit):
+    """A faint row changes no solution, but leaves a wide design to the conic solver."""
     X, y = regression(*shape)
+    units = np.append(row_unit, np.ones(shape[0] - 1))
     labels = np.random.default_rng(0).integers(0, shape[1] // 3, shape[1])
-    g = lr.geometry(X, y, groups=labels)
+    g = lr.geometry(X * units[:, None], y * units, groups=labels)
     coef = cp.Variable(shape[1])
     norm = sum(np.sqrt(np.sum(labels == k)) * cp.norm(coef[labels == k]) for k in set(labels))
     assert_allclose(g.u0, cp.Problem(cp.Minimize(norm), [X @ coef == y]).solve(solver="CLARABEL"), rtol=1e-7)

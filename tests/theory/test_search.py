@@ -4,6 +4,8 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 import lassoref as lr
+from lassoref.fast.solver import solve_quietly
+from lassoref.theory.group_folds import _end_of_path
 from lassoref.theory.ridge_folds import refit_ridge
 from lassoref.theory.search import Search
 from tests.theory.data import direct_errors, regression, unequal_folds
@@ -102,3 +104,27 @@ def test_a_group_range_that_is_ended_early_spares_the_least_squares_fits(kind, k
     tight = lr.cross_validate(kind, X, y, **keywords, **{keyword: end})
     assert tight.best == {kind.tuning: end} and "may fall further" in tight.method
     assert tight.best_risk == pytest.approx(whole.risk(**tight.best)) and tight.best_risk > whole.best_risk
+
+
+@pytest.mark.parametrize("shape", ["wide", "repeated rows", "tall", "tall with copies"])
+def test_the_least_squares_end_of_a_sparse_design_is_found_without_making_it_dense(shape, monkeypatch):
+    X, y = regression(*((40, 12) if "tall" in shape else (20, 60)))
+    X *= np.random.default_rng(0).random(X.shape) < 0.5
+    if shape == "repeated rows":
+        X[10:14] = X[5]
+    if shape == "tall with copies":
+        X[:, 4] = X[:, 0] + X[:, 8]
+    keywords = {"groups": np.arange(X.shape[1]) // 3, "fit_intercept": True}
+    expected = solve_quietly(lr.GroupLasso(X, y, lam=0, **keywords), 1e-10, None)[0].coef
+    monkeypatch.delattr("lassoref.fast.careful.solve_carefully")
+    assert_allclose(
+        _end_of_path(lr.GroupBall(scipy.sparse.csr_array(X), y, 1, **keywords)), expected, atol=1e-8
+    )
+
+
+def test_an_end_that_cannot_be_found_is_refused(monkeypatch):
+    X, y = regression(20, 60)
+    X[0] = X[1] + 1e-9 * X[0]
+    monkeypatch.setattr("lassoref.fast.dual.LARGEST_BLOCK", 100)
+    with pytest.raises(ValueError, match="end the range earlier"):
+        lr.cross_validate(lr.GroupLasso, scipy.sparse.csr_array(X), y, groups=np.arange(60) // 3)

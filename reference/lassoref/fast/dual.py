@@ -19,8 +19,13 @@ from lassoref.problems.inputs import Floats, Indices
 _FINE = 8 * EPS * EPS  # the rounding of a double-double product
 
 
+def can_factor(rows: int, columns: int) -> bool:
+    """Whether a sparse block of this shape may be made dense, or reduced to a triangle."""
+    return min(rows, 1.25 * columns) * columns <= LARGEST_BLOCK
+
+
 def affordable(data: Scaled, columns: int) -> bool:
-    return data.is_dense or min(data.n, 1.25 * columns) * columns <= LARGEST_BLOCK
+    return data.is_dense or can_factor(data.n, columns)
 
 
 class System:

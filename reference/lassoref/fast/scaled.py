@@ -1,5 +1,6 @@
 """A problem rescaled by powers of two, with its intercept and unpenalised columns set aside."""
 
+import copy
 import math
 from functools import cached_property
 from typing import NamedTuple
@@ -90,6 +91,15 @@ class Scaled:
         else:
             sums.fill(0.0)
         self.means, self.lengths = sums, np.sqrt(squares, out=squares)
+
+    def variant(self, target: Floats, mu: float, tol: float) -> "Scaled":
+        """The penalised problem on the same X. `complete` still fits the free columns to the first y."""
+        other = copy.copy(self)
+        other.is_ball, other.strength, other.tol = False, 2 * mu, tol
+        if target is not self.target:
+            other.target, other.null_loss = target, float(target @ target)
+            other.first_correlations = self.correlate(target)
+        return other
 
     @cached_property
     def transposed(self) -> Matrix:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lassoref import fast
+from lassoref.fast.dual import can_factor
+from lassoref.fast.interpolation import least_norm_interpolant
 from lassoref.fast.solver import solve_quietly
 from lassoref.problems import Ball, GroupLasso, Problem
-from lassoref.problems.inputs import Floats, Indices
-from lassoref.theory.design import Design
+from lassoref.problems.inputs import Floats, Indices, is_sparse
+from lassoref.theory.design import Design, best_intercept
 from lassoref.theory.folds import Folds
 from lassoref.theory.null_space import geometry_of
 from lassoref.theory.result import with_answer
@@ -30,8 +32,8 @@ class _Kept(NamedTuple):
     intercept: float
 
     @classmethod
-    def of(cls, fit: fast.Fit) -> "_Kept":
-        return cls(np.flatnonzero(fit.coef), fit.coef[fit.coef != 0], fit.intercept)
+    def of(cls, coef: Floats, intercept: float) -> "_Kept":
+        return cls(np.flatnonzero(coef), coef[coef != 0], intercept)
 
     def coef(self, columns: int) -> Floats:
         return np.bincount(self.support, self.values, columns).astype(float)
@@ -67,8 +69,8 @@ def refit_groups(problem: Problem) -> fast.Fit:
     fit = fast.solve(problem)
     if not _is_plainly_constrained(fit):
         end = _end_of_path(problem)
-        if _is_unconstrained(problem, problem.strength, problem.norm.value(end.coef)):
-            return with_answer(fit, end.coef)
+        if _is_unconstrained(problem, problem.strength, problem.norm.value(end)):
+            return with_answer(fit, end)
     return fit
 
 
@@ -90,11 +92,25 @@ def _entries(problem: Problem, fold: int = 0) -> Floats:
     return norm.sizes(gradient) * design.weight_unit / np.where(norm.weights > 0, norm.weights, 1.0)
 
 
-def _end_of_path(problem: Problem) -> fast.Fit:
+def _end_of_path(problem: Problem) -> Floats:
     """The least-squares solution of least group norm. Others can predict new rows quite differently."""
+    rows, columns = problem.shape
+    if columns > rows and (coef := least_norm_interpolant(problem)) is not None:
+        return coef
+    if is_sparse(problem.X):  # the solver's last resort would make it dense
+        space = geometry_of(problem)
+        if space.rank == columns:
+            return space.beta0
+        if (coef := least_norm_interpolant(problem.replace(y=problem.X @ space.beta0))) is not None:
+            return coef
+        if not can_factor(rows, columns):
+            raise ValueError(
+                f"this sparse {rows}×{columns} X is too ill conditioned to follow to its least-squares end: "
+                "end the range earlier with u_max or lam_min"
+            )
     arguments = problem.arguments()
     del arguments[problem.tuning]
-    return _fit(GroupLasso(lam=0.0, **arguments))
+    return _fit(GroupLasso(lam=0.0, **arguments)).coef
 
 
 def _fit(problem: Problem, start: Floats | None = None) -> fast.Fit:
@@ -135,7 +151,8 @@ def _fit_fold(
 
     def unconstrained(strength: float) -> bool:
         if slack not in fits:
-            fits[slack] = _Kept.of(_end_of_path(training))
+            end = _end_of_path(training)
+            fits[slack] = _Kept.of(end, best_intercept(training, end))
         return _is_unconstrained(problem, strength, problem.norm.value(fits[slack].coef(columns)))
 
     def fit_at(strength: float) -> _Kept:
@@ -147,7 +164,7 @@ def _fit_fold(
         fit = _fit(tuned, _start_between(fits, strength, columns, ball))
         if slack not in fits and not _is_plainly_constrained(fit) and unconstrained(strength):
             return fits[slack]
-        return fits.setdefault(strength, _Kept.of(fit))
+        return fits.setdefault(strength, _Kept.of(fit.coef, fit.intercept))
 
     found = {strength: fit_at(strength) for strength in sorted(strengths.tolist(), reverse=not ball)}
     X, y = problem.X[folds.validation[fold]], problem.y[folds.validation[fold]]

@@ -32,13 +32,20 @@ def over_null_space(norm: Norm, solution: Floats, null_space: Floats) -> "cp.Pro
     return cp.Problem(cp.Minimize(norm.expression(solution + eta)))
 
 
-def least_norm(ball: Problem) -> float:
-    """Solved in the unknowns wⱼβⱼ and an orthonormal basis, where the problem is well scaled in any units."""
-    if not isinstance(ball, Grouped) and ball.shape[1] > _FEW_COLUMNS:
+def least_norm(ball: Problem, beta0: Floats) -> float:
+    if ball.shape[1] > _FEW_COLUMNS:  # the fast solvers then get there far sooner than a conic one
+        from lassoref.fast.interpolation import least_norm_interpolant
         from lassoref.fast.lasso_path import trace
 
-        # The homotopy ends on this linear programme's solution, far sooner than a conic solver finds it.
-        return float(trace(ball).ts[-1])
+        if not isinstance(ball, Grouped):
+            return float(trace(ball).ts[-1])
+        if (coef := least_norm_interpolant(ball.replace(y=ball.X @ beta0))) is not None:
+            return ball.norm.value(coef)
+    return _by_conic_solver(ball)
+
+
+def _by_conic_solver(ball: Problem) -> float:
+    """Solved in the unknowns wⱼβⱼ and an orthonormal basis, where the problem is well scaled in any units."""
     design = Design(ball, ball.norm.column_weights)
     space = row_space(design)
     if not space.target.any():

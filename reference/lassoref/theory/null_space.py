@@ -40,7 +40,7 @@ class Geometry(ShownAsText):
             return self.t_max
         from lassoref.theory.least_norm import least_norm
 
-        return min(least_norm(self.problem), self.t_max)
+        return min(least_norm(self.problem, self.beta0), self.t_max)
 
     @property
     def u_max(self) -> float:

@@ -1,0 +1,52 @@
+"""The perfect fit of least norm, by the method of multipliers.
+
+Each round solves the penalised problem with the last residual added to its response. Its answer has the least
+norm among all that give the same fitted values, and those converge to y. No factor of the whole X is needed.
+"""
+
+import math
+
+import numpy as np
+
+from lassoref.fast.quick import solve_quickly
+from lassoref.fast.scaled import Scaled
+from lassoref.problems import Problem
+from lassoref.problems.inputs import Floats
+
+_APPROACH = np.geomspace(1e-1, 1e-5, 9)  # μ as a share of the largest. Rounds converge sooner at a smaller μ
+_LEAST = 5e-9  # the share down to which μ is cut whenever the rounds are slow
+_PERFECT = 1e-12  # the residual's length, as a share of y's
+_TOL = 1e-9
+_ROUNDS = 30
+
+
+def least_norm_interpolant(problem: Problem) -> Floats | None:
+    """Its coefficients, or None if X does not fit y perfectly or is too ill conditioned for this method."""
+    with np.errstate(all="ignore"):
+        data = Scaled(problem.as_float64(), _TOL, polish=True)
+        coef = _interpolate(data)
+        return None if coef is None else np.ldexp(coef, -data.coef_power)
+
+
+def _interpolate(data: Scaled) -> Floats | None:
+    largest, coef = data.norm.dual(data.first_correlations), None
+    if not (data.blur < 1e3 and 0 < largest < math.inf):
+        return None
+    for mu in largest * _APPROACH[:-1]:
+        coef = solve_quickly(data.variant(data.target, mu, 1e-2), coef, single=False).coef
+    mu, added, miss = largest * _APPROACH[-1], np.zeros(data.n), 1.0
+    for _ in range(_ROUNDS):
+        tol = min(max(miss / 10, _TOL / 2), 1e-3)
+        estimate = solve_quickly(data.variant(data.target + added, mu, tol), coef, single=False)
+        coef, residual, before = estimate.coef, data.residual(estimate.coef), miss
+        miss = math.sqrt(residual @ residual / data.null_loss)
+        if miss <= _PERFECT and estimate.gap <= _TOL * estimate.objective:
+            return coef
+        if not estimate.gap <= 1000 * estimate.allowed:
+            break
+        added += residual
+        if not (miss < 0.3 * before or miss <= _PERFECT):
+            mu, added = mu / 10, added / 10  # the same multipliers
+            if mu < _LEAST * largest:
+                break
+    return None
