@@ -93,7 +93,12 @@ class GroupL2(Norm):
     def expression(self, coef: "cp.Expression") -> "cp.Expression":
         import cvxpy as cp
 
-        return self.weights @ cp.hstack([cp.norm2(coef[group]) for group in self.groups])
+        # Groups of one size are the rows of one matrix: an atom for each takes quadratic time to compile.
+        counts = np.bincount(self.group_of)
+        alike = [np.flatnonzero(counts == count) for count in np.unique(counts)]
+        tables = [coef[np.array([self.groups[g] for g in groups])] for groups in alike]
+        lengths = cp.hstack([cp.norm(table, 2, axis=1) for table in tables])
+        return self.weights[np.concatenate(alike)] @ lengths
 
     def text(self, weighted: bool) -> str:
         return "Σ w_g‖β_g‖₂" if weighted else "Σ √|g|·‖β_g‖₂"
