@@ -194,6 +194,11 @@ LIMITS = {
         "cross_validate Ridge, the same":
             lambda: partial(lr.cross_validate, lr.Ridge, *diagonal(10_001, 10_001)),
     }),
+    "10,000 on the shorter side, for a whole path": (r"^ValueError.*at most 10,?000", {
+        "path, 10,001×10,001": lambda: partial(lr.path, *diagonal(10_001, 10_001)),
+        "cross_validate Lasso, the same":
+            lambda: partial(lr.cross_validate, lr.Lasso, *diagonal(10_001, 10_001)),
+    }),
     "MD-Lasso: 2,000 nonzeros": (r"^Undecided.*limit is 2,?000", {
         "solve, diagonal 2001×2001": lambda: solve(md(*diagonal(2001, 2001))),
         "verify, the same": lambda: md_box(2001, 2001),

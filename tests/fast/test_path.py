@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -101,9 +102,24 @@ def test_a_path_that_ends_early_agrees_up_to_there(design):
     problem = lr.Lasso(DESIGNS[design](rng, 12, 24), 1e3 * rng.normal(size=12), lam=0.0, fit_intercept=True)
     whole = trace(problem)
     for end in {"t": whole.ts[-1] / 3}, {"lam": whole.lams[3] * 0.99}, {"lam": whole.lams[0] * 2}, {"t": 0.0}:
-        part = trace(problem, **end)
-        assert len(part.lams) < len(whole.lams)
+        ((name, value),) = end.items()
+        part = lr.path(
+            problem.X, problem.y, fit_intercept=True, **{"t_max" if name == "t" else "lam_min": value}
+        )
+        assert len(part.lams) < len(whole.lams) and "lam_min=" in repr(part)
         np.testing.assert_allclose(part.at(**end), whole.at(**end), atol=1e-8)
+        for beyond in {"t": whole.ts[-1]}, {"lam": part.lams[-1] * 0.999}:
+            with pytest.raises(ValueError, match="where this path was ended"):
+                part.at(**beyond)
+
+
+def test_a_whole_path_that_is_out_of_reach_is_refused_unless_it_is_asked_for():
+    X, y = sparse.eye_array(10_001, format="csc"), np.append([3, 2], np.zeros(9999))
+    for call in lr.path, partial(lr.cross_validate, lr.Lasso):
+        with pytest.raises(ValueError, match="End it early with lam_min"):
+            call(X, y)
+    assert lr.path(X, y, lam_min=0).ts.tolist() == [0, 1, 5]
+    assert lr.path(X * (y > 0), y).ts.tolist() == [0, 1, 5]  # columns of zeros do not count
 
 
 def test_copies_share_equally():

@@ -13,9 +13,12 @@ from lassoref.fast.homotopy import follow
 from lassoref.fast.reduction import Reduction
 from lassoref.fast.ties import least_norm
 from lassoref.problems import Lasso, Problem, inputs
+from lassoref.problems.columns import column_peaks
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
 _EVENTS_SHOWN = 20
+_LONGEST_SIDE = 10_000  # the shorter side of X, for a whole path
+_PAST_ROUNDING = 1 + 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class Point:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Path(ShownAsText):
-    """The knots of the lasso path, from lam_max (t = 0) to lam = 0 (t = t₀). It is linear between them."""
+    """The knots of the lasso path, from lam_max (t = 0) to lam = 0 (t = t₀) unless it was ended earlier."""
 
     lams: Floats  # decreasing
     ts: Floats  # increasing
@@ -51,15 +54,18 @@ class Path(ShownAsText):
         return coefs
 
     def at(self, *, t: float | None = None, lam: float | None = None) -> Point:
-        """The answer at one radius or one penalty. Beyond its ends the path is constant."""
+        """The answer at one radius or one penalty. Beyond lam_max and t₀ the path is constant."""
         if (t is None) == (lam is None):
             raise TypeError(f"give exactly one of t and lam, got t={t!r} and lam={lam!r}")
         if lam is None:
             t = inputs.scalar("t", t)
-            knots, shares = _between(self.ts, t)
+            (knots, shares), beyond = _between(self.ts, t), t > self.ts[-1] * _PAST_ROUNDING
         else:
             lam = inputs.scalar("lam", lam)
-            knots, shares = _between(-self.lams, -lam)
+            (knots, shares), beyond = _between(-self.lams, -lam), lam < self.lams[-1]
+        if beyond and self.lams[-1] > 0:
+            asked, end = (f"t = {t}", self.ts[-1]) if lam is None else (f"lam = {lam}", self.lams[-1])
+            raise ValueError(f"{asked} lies beyond {end}, where this path was ended")
         coef = np.zeros(self.n_features)
         coef[self.support] = shares @ self.support_coefs[knots]
         return Point(
@@ -89,7 +95,8 @@ class Path(ShownAsText):
         ]
 
     def __repr__(self) -> str:
-        return f"Path(knots={len(self.lams)}, lam_max={self.lams[0]:.6g}, t0={self.ts[-1]:.6g})"
+        end = f"lam_min={self.lams[-1]:.6g}" if self.lams[-1] else f"t0={self.ts[-1]:.6g}"
+        return f"Path(knots={len(self.lams)}, lam_max={self.lams[0]:.6g}, {end})"
 
     def __str__(self) -> str:
         events = self.events
@@ -110,29 +117,39 @@ def path(
     weights: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     feature_names: Any = None,
+    lam_min: float | None = None,
+    t_max: float | None = None,
 ) -> Path:
     """The minimiser of Σ sᵢ(y − Xβ − β₀)ᵢ² + lam·Σ wⱼ|βⱼ| for every lam, and so of the ball form for every t.
 
     Where there are several, it is the one of least weighted ℓ1 norm and then of least ℓ2 norm, as from
     `lassoref.solve`. Columns that are dependent to within rounding count as dependent.
+    The path ends early at `lam_min`, or at the first knot that reaches `t_max`.
     """
-    return trace(
-        Lasso(
-            X,
-            y,
-            lam=0.0,
-            fit_intercept=fit_intercept,
-            weights=weights,
-            sample_weight=sample_weight,
-            feature_names=feature_names,
+    keywords = {"weights": weights, "sample_weight": sample_weight, "feature_names": feature_names}
+    problem = Lasso(X, y, lam=0.0, fit_intercept=fit_intercept, **keywords)
+    if lam_min is None and t_max is None:
+        require_whole_path_in_reach(problem)
+    lam = 0.0 if lam_min is None else inputs.scalar("lam_min", lam_min)
+    return trace(problem, lam=lam, t=math.inf if t_max is None else inputs.scalar("t_max", t_max))
+
+
+def require_whole_path_in_reach(problem: Problem) -> None:
+    """It would take hours, and its table gigabytes."""
+    if min(problem.shape) <= _LONGEST_SIDE:
+        return
+    rows, columns = np.count_nonzero(problem.row_weights), np.count_nonzero(column_peaks(problem.X))
+    if min(rows, columns) > _LONGEST_SIDE:
+        raise ValueError(
+            f"X has {rows} rows and {columns} nonzero columns; the whole lasso path needs one of the two to "
+            f"be at most {_LONGEST_SIDE}. End it early with lam_min"
         )
-    )
 
 
 def trace(problem: Problem, rows: Indices | None = None, *, lam: float = 0.0, t: float = math.inf) -> Path:
     """The path of a `Lasso` or `LassoBall`'s data, whatever its lam or t, fitted to `rows` alone if given.
 
-    It ends early at `lam`, or at the first knot that reaches `t`, and must then not be read beyond there.
+    It ends early at `lam`, or at the first knot that reaches `t`.
     """
     problem = problem.as_float64()
     X, y, s = problem.X, problem.y, problem.row_weights

@@ -8,7 +8,7 @@ import numpy as np
 
 from lassoref import fast
 from lassoref.blas_threads import one_blas_thread
-from lassoref.fast.lasso_path import trace
+from lassoref.fast.lasso_path import require_whole_path_in_reach, trace
 from lassoref.problems import (
     Ball,
     GroupBall,
@@ -109,6 +109,8 @@ def _exact(sets: TrainingSets, end: float | None, n_jobs: int | None) -> CrossVa
         first, last = 0.0, geometry_of(sets.whole).t_max if end is None else end
         extent = f"on [0, t_max = {last:.8g}]"
     else:  # where every fold's fit is zero, the refit should be zero too
+        if end is None:
+            require_whole_path_in_reach(problem)
         first, last = -trace(sets.whole, t=0.0).lams[0], -(end or 0.0)
         extent = f"over all lam ≥ {abs(last):.8g}"
     curves = sets.map(partial(_fold_curve, problem, folds, axis, end), n_jobs)
