@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import lassoref as lr
 from lassoref.fast.solver import solve_quietly
-from lassoref.theory.group_folds import _end_of_path
+from lassoref.theory.group_fits import end_of_path
 from lassoref.theory.ridge_folds import refit_ridge
 from lassoref.theory.search import Search
 from tests.theory.data import direct_errors, regression, unequal_folds
@@ -99,7 +99,7 @@ def test_a_group_range_that_is_ended_early_spares_the_least_squares_fits(kind, k
         beyond = lr.cross_validate(kind, X, y, **keywords, u_max=whole.curve["u"][-1])
         assert_allclose(beyond.curve["risk"][-1], whole.curve["risk"][-1])
         assert beyond.best_risk == pytest.approx(whole.best_risk, rel=2e-6)
-    monkeypatch.delattr("lassoref.theory.group_folds._end_of_path")
+    monkeypatch.delattr("lassoref.theory.group_folds.end_of_path")
     end = best / 2 if kind is lr.GroupBall else best * 2
     tight = lr.cross_validate(kind, X, y, **keywords, **{keyword: end})
     assert tight.best == {kind.tuning: end} and "may fall further" in tight.method
@@ -118,7 +118,7 @@ def test_the_least_squares_end_of_a_sparse_design_is_found_without_making_it_den
     expected = solve_quietly(lr.GroupLasso(X, y, lam=0, **keywords), 1e-10, None)[0].coef
     monkeypatch.delattr("lassoref.fast.careful.solve_carefully")
     assert_allclose(
-        _end_of_path(lr.GroupBall(scipy.sparse.csr_array(X), y, 1, **keywords)), expected, atol=1e-8
+        end_of_path(lr.GroupBall(scipy.sparse.csr_array(X), y, 1, **keywords)), expected, atol=1e-8
     )
 
 

@@ -77,13 +77,15 @@ def _lasso_path(problem: Problem) -> tuple[Floats, Floats, list[str]]:
 
 def _group_path(problem: Problem) -> tuple[Floats, Floats, list[str]]:
     """Along lam, where each ball would need a search for its multiplier. At lam = 0 the norm is u₀."""
+    from lassoref.theory.group_fits import end_of_path
+
     fits = [fast.solve(problem.replace(u=0.0))]
     pull = problem.X.T @ problem.loss.derivative(problem.residual(fits[0].coef, fits[0].intercept))
     data = {name: value for name, value in problem.arguments().items() if name != "u"}
     penalised = GroupLasso(**data, lam=0.0)
     for lam in problem.norm.dual(pull) * _GROUP_SHARES:
         fits.append(fast.solve(penalised.replace(lam=lam), tol=1e-6, start=fits[-1]))
-    rows = [problem.norm.sizes(fit.coef) for fit in (*fits, fast.solve(penalised, tol=1e-6))]
+    rows = [problem.norm.sizes(coef) for coef in (*(fit.coef for fit in fits), end_of_path(problem))]
     radii = np.array(rows) @ problem.norm.weights
     used = np.flatnonzero(np.any(rows, axis=0))
     names = [list(map(problem.name, problem.norm.members(int(group)))) for group in used]

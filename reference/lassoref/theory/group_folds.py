@@ -7,22 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from lassoref import fast
-from lassoref.fast.dual import can_factor
-from lassoref.fast.interpolation import least_norm_interpolant
-from lassoref.fast.solver import solve_quietly
-from lassoref.problems import Ball, GroupLasso, Problem
-from lassoref.problems.inputs import Floats, Indices, is_sparse
+from lassoref.problems import Ball, Problem
+from lassoref.problems.inputs import Floats, Indices
 from lassoref.theory.design import Design, best_intercept
 from lassoref.theory.folds import Folds
+from lassoref.theory.group_fits import end_of_path, fit_closely
 from lassoref.theory.null_space import geometry_of
 from lassoref.theory.result import with_answer
 from lassoref.theory.training import TrainingSets
 
 _FRACTIONS = np.append(0.0, np.geomspace(1e-3, 1, 25))
-# A ball's duality gap is quadratic in the coefficients' error, and a penalty's is linear.
-_BALL_TOL, _PENALTY_TOL = 1e-12, 1e-10
 _NEIGHBOURS = 2.0  # the ratio of two strengths whose fits are worth mixing for a start
-_ENOUGH = 1e-7
 _PAST_ROUNDING = 1 + 1e-9
 
 
@@ -68,7 +63,7 @@ class GroupFolds:
 def refit_groups(problem: Problem) -> fast.Fit:
     fit = fast.solve(problem)
     if not _is_plainly_constrained(fit):
-        end = _end_of_path(problem)
+        end = end_of_path(problem)
         if _is_unconstrained(problem, problem.strength, problem.norm.value(end)):
             return with_answer(fit, end)
     return fit
@@ -90,35 +85,6 @@ def _entries(problem: Problem, fold: int = 0) -> Floats:
     gradient = np.zeros(problem.shape[1])
     gradient[design.columns] = 2 * design.transpose_times(design.b) * design.x_unit * design.y_unit
     return norm.sizes(gradient) * design.weight_unit / np.where(norm.weights > 0, norm.weights, 1.0)
-
-
-def _end_of_path(problem: Problem) -> Floats:
-    """The least-squares solution of least group norm. Others can predict new rows quite differently."""
-    rows, columns = problem.shape
-    if columns > rows and (coef := least_norm_interpolant(problem)) is not None:
-        return coef
-    if is_sparse(problem.X):  # the solver's last resort would make it dense
-        space = geometry_of(problem)
-        if space.rank == columns:
-            return space.beta0
-        if (coef := least_norm_interpolant(problem.replace(y=problem.X @ space.beta0))) is not None:
-            return coef
-        if not can_factor(rows, columns):
-            raise ValueError(
-                f"this sparse {rows}×{columns} X is too ill conditioned to follow to its least-squares end: "
-                "end the range earlier with u_max or lam_min"
-            )
-    arguments = problem.arguments()
-    del arguments[problem.tuning]
-    return _fit(GroupLasso(lam=0.0, **arguments)).coef
-
-
-def _fit(problem: Problem, start: Floats | None = None) -> fast.Fit:
-    """Aim high, but warn only of a gap that could matter: near a perfect fit the aim cannot be certified."""
-    fit = solve_quietly(
-        problem, _BALL_TOL if isinstance(problem, Ball) else _PENALTY_TOL, start, polish=True
-    )[0]
-    return fit if fit.converged else fast.solve(problem, _ENOUGH, start=fit)
 
 
 def _is_unconstrained(problem: Problem, strength: float, least_norm: float) -> bool:
@@ -151,7 +117,7 @@ def _fit_fold(
 
     def unconstrained(strength: float) -> bool:
         if slack not in fits:
-            end = _end_of_path(training)
+            end = end_of_path(training)
             fits[slack] = _Kept.of(end, best_intercept(training, end))
         return _is_unconstrained(problem, strength, problem.norm.value(fits[slack].coef(columns)))
 
@@ -161,7 +127,7 @@ def _fit_fold(
         if (to_the_end or slack in fits or strength == slack) and unconstrained(strength):
             return fits[slack]
         tuned = training.replace(**{problem.tuning: strength if ball else strength * folds.share(fold)})
-        fit = _fit(tuned, _start_between(fits, strength, columns, ball))
+        fit = fit_closely(tuned, _start_between(fits, strength, columns, ball))
         if slack not in fits and not _is_plainly_constrained(fit) and unconstrained(strength):
             return fits[slack]
         return fits.setdefault(strength, _Kept.of(fit.coef, fit.intercept))
