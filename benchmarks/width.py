@@ -9,6 +9,7 @@ after the same call on the small input. "Cold" is a new process on the small inp
 Numba's cache filled. Commands are always cold, and read a CSV file or, for sparse data, an svmlight file.
 """
 
+import io
 import multiprocessing
 import os
 import re
@@ -60,7 +61,7 @@ class Case:
         self.lam = (0.06 if name == "many" else 0.2) * np.abs(X.T @ (s * (y - s @ y / s.sum()))).max()
 
     def problem(self, kind):
-        groups = np.arange(self.X.shape[1]) // 4
+        groups = self.grouped["groups"]
         arguments = {
             "Lasso": {"lam": self.lam},
             "LassoBall": {"t": self.k / 2},
@@ -74,6 +75,13 @@ class Case:
     @cached_property
     def truth(self):
         return lr.solve(self.problem("Lasso"))
+
+    @cached_property
+    def grouped(self):
+        return {**self.options, "groups": np.arange(self.X.shape[1]) // 4}
+
+    def fit(self, kind):
+        return lr.fast.solve(self.problem(kind))
 
     @cached_property
     def certificate(self):
@@ -103,22 +111,41 @@ def functions():
     kinds = ["Lasso", "LassoBall", "GroupLasso", "GroupBall", "Ridge", "MDLasso"]
 
     def tuned(case, kind):
-        extra = {"groups": case.problem(kind).groups} if "Group" in kind else {}
-        return lambda: lr.cross_validate(getattr(lr, kind), case.X, case.y, **case.options, **extra)
+        options = case.grouped if "Group" in kind else case.options
+        return lambda: lr.cross_validate(getattr(lr, kind), case.X, case.y, **options)
+
+    def checked(case, kind, factor):
+        fit = case.fit(kind)
+        return lambda: lr.check(case.problem(kind), (fit.coef * factor, fit.intercept))
+
+    def drawn(picture, *arguments, **keywords):
+        from lassoref import plots
+
+        return lambda: getattr(plots, picture)(*arguments, **keywords).figure.savefig(io.BytesIO())
+
+    def oracle(case):
+        from lassoref.theory import Population
+
+        return lambda: Population.from_sample(case.X, case.y).oracle(case.k / 2)
 
     return {
+        "to_cvxpy GroupLasso": lambda c: lambda: c.problem("GroupLasso").to_cvxpy(),
         **{f"solve {k}": lambda c, k=k: lambda: lr.solve(c.problem(k)) for k in kinds},
-        "check, right": lambda c: lambda a=c.truth.coef: lr.check(c.problem("Lasso"), a),
-        "check, wrong": lambda c: lambda a=c.truth.coef * 0.9: lr.check(c.problem("Lasso"), a),
+        **{f"check {k}, right": lambda c, k=k: checked(c, k, 1.0) for k in kinds},
+        **{f"check {k}, wrong": lambda c, k=k: checked(c, k, 0.9) for k in kinds},
         "save": lambda c: lambda truth=c.truth: truth.save(c.folder / "saved.json"),
         "verify": lambda c: lambda file=c.certificate: lr.verify(file),
         **{f"fast.solve {k}": lambda c, k=k: lambda: lr.fast.solve(c.problem(k)) for k in kinds},
         "path": lambda c: lambda: lr.path(c.X, c.y, **c.options),
         "geometry": lambda c: lambda: lr.geometry(c.X, c.y, **c.options).t0,
-        **{
-            f"cross_validate {k}": lambda c, k=k: tuned(c, k)
-            for k in ("LassoBall", "GroupBall", "Ridge", "MDLasso")
-        },
+        "geometry, groups": lambda c: lambda: lr.geometry(c.X, c.y, **c.grouped).u0,
+        **{f"cross_validate {k}": lambda c, k=k: tuned(c, k) for k in kinds},
+        "Population.oracle": oracle,
+        "plots.path": lambda c: drawn("path", c.X, c.y, **c.options),
+        "plots.path, groups": lambda c: drawn("path", c.X, c.y, **c.grouped),
+        "plots.ball": lambda c: drawn("ball", c.fit("GroupLasso")),
+        "plots.landscape": lambda c: drawn("landscape", c.fit("MDLasso")),
+        "plots.row_weights": lambda c: drawn("row_weights", c.fit("MDLasso")),
     }
 
 

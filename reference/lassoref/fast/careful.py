@@ -14,6 +14,7 @@ from lassoref.fast.dual import System, affordable, certify
 from lassoref.fast.group_models import StableModel
 from lassoref.fast.group_path import GroupPath
 from lassoref.fast.homotopy import follow
+from lassoref.fast.interpolation import by_lsmr, by_multipliers
 from lassoref.fast.reduction import EPS, Reduction, column_span, split_by_rank
 from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.problems.inputs import Floats, Indices
@@ -31,15 +32,30 @@ def solve_carefully(data: Scaled, near: Estimate | None) -> Iterator[Estimate]:
             if data.is_ball:
                 mu = data.norm.dual(data.correlate(data.residual(near.coef)))
             yield from _certify_nearby(data, near.coef, mu)
-    if not affordable(data, min(data.n, data.p)):
-        yield _iterate(data)
+    unpenalised = not data.is_ball and not data.strength
+    if not affordable(data, min(data.n, data.p)):  # only a perfect fit can be certified
+        if len(data.free):
+            data.null_loss = 0.0  # not known, so it earns no allowance
+        yield certify(data, by_lsmr(data, (data.norm.column_weights == 0) | unpenalised), 0.0)
         return
+    if unpenalised and not _suits_homotopy(data):
+        yield from _perfect_fits(data)
     routes = _Routes(data)
     data.null_loss = float(routes.reduced.y @ routes.reduced.y)
     for coef, mu in routes.answers():
         if np.isfinite(coef).all():
             yield from _certify_nearby(data, coef, mu)
     yield certify(data, np.zeros(data.p), 0.0)._replace(allowed=0.0)
+
+
+def solve_if_slack(data: Scaled) -> Estimate | None:
+    """A shortcut for a ball on wide data, whose working sets are nearing a perfect fit from inside."""
+    estimates = solve_carefully(data, None) if _suits_homotopy(data) else _perfect_fits(data)
+    return next((estimate for estimate in estimates if estimate.converged), None)
+
+
+def _suits_homotopy(data: Scaled) -> bool:
+    return not data.is_ridge and data.partition is None and affordable(data, min(data.n, data.p))
 
 
 def _certify_nearby(data: Scaled, coef: Floats, mu: float) -> Iterator[Estimate]:
@@ -56,26 +72,19 @@ def _certify_nearby(data: Scaled, coef: Floats, mu: float) -> Iterator[Estimate]
         yield certify(data, System(data, np.arange(data.p)).polish(coef), mu)
 
 
-def _iterate(data: Scaled) -> Estimate:
-    """Least squares on a sparse X that is too large to factor. Only a perfect fit can be certified."""
-    from scipy.sparse.linalg import LinearOperator, lsmr
+def _perfect_fits(data: Scaled) -> Iterator[Estimate]:
+    """For wide data, at lam = 0 or in a ball that may be slack. They need no factor of X."""
+    if data.p <= data.n or data.blur == math.inf:
+        return
+    if not data.is_dense and (data.is_ridge or not affordable(data, data.p)):
+        yield from _if_inside(data, by_lsmr(data, np.ones(data.p, bool)))
+    if not data.is_ridge and (coef := by_multipliers(data)) is not None:
+        yield from _if_inside(data, coef)
 
-    if len(data.free):
-        data.null_loss = 0.0  # not known, so it earns no allowance
-    moving = (data.norm.column_weights == 0) | (not data.is_ball and not data.strength)
-    scale = np.divide(moving, data.lengths, out=np.zeros(data.p), where=data.lengths > 0)
-    ones = data.root / math.sqrt(data.total) * data.intercept
 
-    def centre(v: Floats) -> Floats:
-        return v - ones * (ones @ v)
-
-    design = LinearOperator(
-        (data.n, data.p),
-        lambda b: centre(data.X @ (b * scale) * data.root),
-        lambda r: data.correlate(centre(r)) * scale,
-    )
-    b = lsmr(design, centre(data.y * data.root), atol=1e-15, btol=1e-15, conlim=0, maxiter=5000)[0]
-    return certify(data, b * scale, 0.0)
+def _if_inside(data: Scaled, coef: Floats) -> Iterator[Estimate]:
+    if not data.is_ball or data.norm.value(coef) <= data.strength:
+        yield certify(data, coef, 0.0)
 
 
 class _Routes:
@@ -84,6 +93,7 @@ class _Routes:
         self.reduced = Reduction(data.X, data.y, data.s, data.intercept, data.free)
         self.columns = np.flatnonzero(data.norm.column_weights > 0)
         self.columns = self.columns[np.argsort(data.norm.block_of[self.columns], kind="stable")]
+        self._is_tall = data.n > len(self.columns)
 
     def answers(self) -> Iterator[tuple[Floats, float]]:
         """Coefficients, each with its μ."""
@@ -94,12 +104,12 @@ class _Routes:
         whole = affordable(data, data.p)
         unpenalised = whole and (data.is_ball or not data.strength)
         # Where least squares has many answers, following the path to its end finds the one of least norm.
-        direct = unpenalised and (data.is_ridge or (data.n > len(self.columns) and self._has_full_rank()))
+        direct = unpenalised and (data.is_ridge or (self._is_tall and self._has_full_rank()))
         if direct:
             yield from self._least_squares()
         if data.strength or not direct:
             with suppress(np.linalg.LinAlgError, ArithmeticError):
-                if not data.is_ridge and not len(data.group_of):
+                if _suits_homotopy(data):
                     yield self._lasso()
                 elif whole:
                     yield self._ridge() if data.is_ridge else self._groups()
@@ -128,7 +138,7 @@ class _Routes:
     def _row_space(self) -> tuple[Floats, Floats]:
         """The penalised columns (as rows) and y, in a basis of the columns' span."""
         block, noise = self._block()
-        U = self._split[0] if "_split" in vars(self) else column_span(block, noise)
+        U = self._split[0] if self._is_tall else column_span(block, noise)
         return block.T @ U, self.reduced.y @ U
 
     def _restore(self, columns: Indices, b: Floats) -> Floats:

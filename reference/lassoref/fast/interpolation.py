@@ -1,12 +1,9 @@
-"""The perfect fit of least norm, by the method of multipliers.
-
-Each round solves the penalised problem with the last residual added to its response. Its answer has the least
-norm among all that give the same fitted values, and those converge to y. No factor of the whole X is needed.
-"""
+"""Perfect fits that need no factor of the whole X."""
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.scaled import Scaled
@@ -24,11 +21,15 @@ def least_norm_interpolant(problem: Problem) -> Floats | None:
     """Its coefficients, or None if X does not fit y perfectly or is too ill conditioned for this method."""
     with np.errstate(all="ignore"):
         data = Scaled(problem.as_float64(), _TOL, polish=True)
-        coef = _interpolate(data)
+        coef = by_multipliers(data)
         return None if coef is None else np.ldexp(coef, -data.coef_power)
 
 
-def _interpolate(data: Scaled) -> Floats | None:
+def by_multipliers(data: Scaled) -> Floats | None:
+    """The perfect fit of least norm. Each round solves the penalised problem with the residuals added to y.
+
+    Its answer has the least norm among all that give the same fitted values, and those converge to y.
+    """
     largest, coef = data.norm.dual(data.first_correlations), None
     if not (data.blur < 1e3 and 0 < largest < math.inf):
         return None
@@ -50,3 +51,21 @@ def _interpolate(data: Scaled) -> Floats | None:
             if mu < _LEAST * largest:
                 break
     return None
+
+
+def by_lsmr(data: Scaled, moving: NDArray[np.bool_]) -> Floats:
+    """Least squares in the `moving` columns."""
+    from scipy.sparse.linalg import LinearOperator, lsmr
+
+    scale = np.divide(moving, data.lengths, out=np.zeros(data.p), where=data.lengths > 0)
+    ones = data.root / math.sqrt(data.total) * data.intercept
+
+    def centre(v: Floats) -> Floats:
+        return v - ones * (ones @ v)
+
+    design = LinearOperator(
+        (data.n, data.p),
+        lambda b: centre(data.X @ (b * scale) * data.root),
+        lambda r: data.correlate(centre(r)) * scale,
+    )
+    return scale * lsmr(design, centre(data.y * data.root), atol=1e-15, btol=1e-15, conlim=0, maxiter=5000)[0]

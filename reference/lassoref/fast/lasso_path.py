@@ -13,11 +13,10 @@ from lassoref.fast.homotopy import follow
 from lassoref.fast.reduction import Reduction
 from lassoref.fast.ties import least_norm
 from lassoref.problems import Lasso, Problem, inputs
-from lassoref.problems.columns import column_peaks
+from lassoref.problems.columns import require_short_side
 from lassoref.problems.inputs import Floats, Indices, Matrix
 
 _EVENTS_SHOWN = 20
-_LONGEST_SIDE = 10_000  # the shorter side of X, for a whole path
 _PAST_ROUNDING = 1 + 1e-12
 
 
@@ -136,14 +135,7 @@ def path(
 
 def require_whole_path_in_reach(problem: Problem) -> None:
     """It would take hours, and its table gigabytes."""
-    if min(problem.shape) <= _LONGEST_SIDE:
-        return
-    rows, columns = np.count_nonzero(problem.row_weights), np.count_nonzero(column_peaks(problem.X))
-    if min(rows, columns) > _LONGEST_SIDE:
-        raise ValueError(
-            f"X has {rows} rows and {columns} nonzero columns; the whole lasso path needs one of the two to "
-            f"be at most {_LONGEST_SIDE}. End it early with lam_min"
-        )
+    require_short_side(problem.X, problem.row_weights, "the whole lasso path", ". End it early with lam_min")
 
 
 def trace(problem: Problem, rows: Indices | None = None, *, lam: float = 0.0, t: float = math.inf) -> Path:

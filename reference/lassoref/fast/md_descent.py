@@ -9,6 +9,7 @@ import numpy as np
 
 from lassoref.fast.md_block import Block
 from lassoref.fast.md_reweight import coordinate_move, softmax
+from lassoref.fast.storage import add_columns, in_place
 from lassoref.fast.vectors import add
 from lassoref.kernels import kernel
 from lassoref.problems.columns import row_blocks
@@ -41,7 +42,7 @@ class Descent:
                     self._weigh(pi)
                 step, modelled, largest = self._step(point, penalty, downhill, tol**2 * (pull @ residual))
                 change = np.zeros(len(X))
-                _combine(X.T, step, change)
+                add_columns(in_place(X)[1], step.nonzero()[0], step, change)
                 if modelled / _MISJUDGED <= pi * change @ change <= modelled * _MISJUDGED:
                     break
             point += step
@@ -84,14 +85,6 @@ def _gram_pays(block: Block, point: Floats) -> bool:
     rows, columns = block.X.shape
     tall = not block.sparse and rows >= max(1e5 / columns, 20 * columns)
     return tall and bool(np.count_nonzero(point) >= columns * max(0.15, columns / 500))
-
-
-@kernel
-def _combine(columns: Floats, amounts: Floats, total: Floats) -> None:
-    """Unlike BLAS, it does not read the columns that are not in use."""
-    for j in range(len(amounts)):
-        if amounts[j] != 0:
-            add(amounts[j], columns[j], total)
 
 
 @kernel(reorder=True)

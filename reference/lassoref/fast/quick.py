@@ -1,6 +1,7 @@
 """The usual route for the lasso and the group lasso: working sets, stopped by the residual's duality gap."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from lassoref.problems.inputs import Floats, Indices
 _ROUNDS = 500
 _PATIENCE = 3  # rounds with nothing to add and no progress
 _SMALLEST_SINGLE_MU = 1e-6
+_SLACK_MU = 1e-4  # rounds below this share of the largest μ grow dear on wide data
 
 
-def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
-    """The best that this route can do, which may fall short."""
+def solve_quickly(
+    data: Scaled, start: Floats | None, single: bool, if_slack: Callable[[], Estimate | None] = lambda: None
+) -> Estimate:
+    """The best that this route can do, which may fall short. `if_slack` is tried on a ball that looks so."""
     working = WorkingSet(data, single)
     subproblem, now = Subproblem(working), Correlations(working)
     largest, nearness = now.dual_norm, 0.9 if data.p > data.n else 0.7
@@ -52,6 +56,8 @@ def solve_quickly(data: Scaled, start: Floats | None, single: bool) -> Estimate:
         elif gap <= allowed or hopeless:
             break
         descending = data.is_ball and mu <= floor  # the gap need not fall while μ is on its way down
+        if descending and mu < _SLACK_MU * largest and (answer := if_slack()) is not None:
+            return answer
         floor = min(mu, now.dual_norm) / 8
         entering, violators, worst = _choose(
             working, now.scores, sizes, mu if norm or not data.is_ball else floor, nearness

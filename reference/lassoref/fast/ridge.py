@@ -9,9 +9,8 @@ from contextlib import suppress
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
-from lassoref.fast.matrices import cholesky
+from lassoref.fast.matrices import cholesky, solve_factored
 from lassoref.fast.scaled import Estimate, Scaled
 from lassoref.problems.inputs import Floats, Matrix
 
@@ -119,7 +118,7 @@ class _Ridge:
         matrix.reshape(-1)[:: data.p + 1] += np.where(data.weights > 0, self.penalties, 1.0)
         L, coef, c = cholesky(matrix), np.zeros(data.p), data.first_correlations
         for _ in range(4):
-            coef = coef + lapack.dpotrs(L, (c - self.penalties * coef) * (data.weights > 0), lower=True)[0]
+            coef = coef + solve_factored(L, (c - self.penalties * coef) * (data.weights > 0))
             estimate, _, c = self._at(coef)
             yield estimate
 
@@ -139,7 +138,7 @@ class _Ridge:
         matrix.reshape(-1)[:: data.n + 1] += 1
         L, theta, residual = cholesky(matrix), np.zeros(data.n), data.target
         for _ in range(4):
-            theta = data.project(theta + lapack.dpotrs(L, residual - theta, lower=True)[0])
+            theta = data.project(theta + solve_factored(L, residual - theta))
             c = data.correlate(theta)
             coef = c * self.inverse
             residual = data.residual(coef)

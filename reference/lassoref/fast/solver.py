@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ def _rank(estimate: Estimate) -> float:
 
 def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
     last = None
-    if data.blur < 1e6 and data.strength > 0:
+    if data.blur < 1e6 and (data.strength > 0 or data.is_ball):
         if data.is_ridge:
             yield solve_ridge(data, start)
         elif not _is_faint(data):
@@ -104,14 +105,20 @@ def _is_faint(data: Scaled) -> bool:
 
 
 def _by_working_sets(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
+    @cache
+    def if_slack() -> Estimate | None:
+        from lassoref.fast.careful import solve_if_slack
+
+        return solve_if_slack(data) if data.p > data.n else None
+
     first = None
-    if start is None and express.suits(data):
+    if start is None and data.strength and express.suits(data):
         first = express.solve_express(data)
     elif not data.polish and data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
-        first = solve_quickly(data, start, single=True)
+        first = solve_quickly(data, start, single=True, if_slack=if_slack)
     if first is not None:
         yield first
         start = first.coef
         if data.is_dense and data.is_well_inside(start):
             return  # the ball is slack, which the residual cannot certify
-    yield solve_quickly(data, start, single=False)
+    yield solve_quickly(data, start, single=False, if_slack=if_slack)

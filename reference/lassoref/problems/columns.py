@@ -7,6 +7,7 @@ import numpy as np
 from lassoref.problems.inputs import Floats, Indices, Matrix, is_sparse
 
 _BLOCK_ENTRIES = 2**17
+_SHORT_SIDE = 10_000
 
 
 def dense(M: Matrix) -> Floats:
@@ -27,6 +28,18 @@ def column_peaks(M: Matrix) -> Floats:
     peaks = np.zeros(M.shape[1])
     np.maximum.at(peaks, columns, np.abs(M.data))
     return peaks
+
+
+def require_short_side(X: Matrix, row_weights: Floats, job: str, advice: str = "") -> None:
+    """For a job that holds a dense square of X's shorter side, and takes the cube of it in time."""
+    if min(X.shape) <= _SHORT_SIDE:
+        return
+    rows, columns = np.count_nonzero(row_weights), np.count_nonzero(column_peaks(X))
+    if min(rows, columns) > _SHORT_SIDE:
+        raise ValueError(
+            f"X has {rows} rows and {columns} nonzero columns; "
+            f"{job} needs one of the two to be at most {_SHORT_SIDE}{advice}"
+        )
 
 
 def take_columns(X: Matrix, columns: Indices, *extra: Floats) -> Matrix:

@@ -7,11 +7,15 @@ import scipy.linalg
 import scipy.sparse
 
 from lassoref.problems import Problem
-from lassoref.problems.columns import dense
+from lassoref.problems.columns import dense, require_short_side
 from lassoref.problems.inputs import Floats, Matrix, is_sparse
 
 BLOCK_ENTRIES = 2**21
-MAX_SPARSE_SIDE = 10_000
+
+
+def require_least_squares_in_reach(problem: Problem) -> None:
+    if is_sparse(problem.X):
+        require_short_side(problem.X, problem.row_weights, "least squares on a sparse X")
 
 
 class Design:
@@ -22,6 +26,7 @@ class Design:
     """
 
     def __init__(self, problem: Problem, divisors: Floats | None = None) -> None:
+        require_least_squares_in_reach(problem)
         self.width = problem.shape[1]
         divisors = np.ones(self.width) if divisors is None else divisors
         X, y, weights = problem.X, problem.y, problem.row_weights
@@ -45,11 +50,6 @@ class Design:
         self.free = _span(root, problem.fit_intercept, X, self.free_columns, sizes, self.noise)
         self.columns = np.flatnonzero(alive & (divisors > 0))
         self.shape = len(y), len(self.columns)
-        if is_sparse(X) and min(self.shape) > MAX_SPARSE_SIDE:
-            raise ValueError(
-                f"X has {self.shape[0]} rows and {self.shape[1]} nonzero columns; least squares on a sparse "
-                f"X needs one of the two to be at most {MAX_SPARSE_SIDE}"
-            )
         sizes = sizes[self.columns] / divisors[self.columns]
         self.x_unit = power_of_two(sizes.max(initial=0.0))
         self.sizes = sizes / self.x_unit  # each column's length before centring, which sets its rounding

@@ -15,10 +15,10 @@ _ENOUGH = 1e-7
 
 def end_of_path(problem: Problem) -> Floats:
     """The least-squares solution of least group norm. Others can predict new rows quite differently."""
-    rows, columns = problem.shape
-    if columns > rows and (coef := least_norm_interpolant(problem)) is not None:
-        return coef
-    if is_sparse(problem.X):  # the solver's last resort would make it dense
+    if is_sparse(problem.X):  # the solver would make it dense, or settle for any least-squares solution
+        rows, columns = problem.shape
+        if columns > rows and (coef := least_norm_interpolant(problem)) is not None:
+            return coef
         space = geometry_of(problem)
         if space.rank == columns:
             return space.beta0

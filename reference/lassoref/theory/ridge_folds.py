@@ -11,7 +11,7 @@ from lassoref import fast
 from lassoref.problems import LassoBall, Problem
 from lassoref.problems.columns import dense
 from lassoref.problems.inputs import Floats, Indices, Matrix
-from lassoref.theory.design import Design
+from lassoref.theory.design import Design, require_least_squares_in_reach
 from lassoref.theory.folds import Folds
 from lassoref.theory.least_squares import gram_spectrum, row_space, shortest_solution, triangle
 from lassoref.theory.null_space import geometry_of
@@ -61,7 +61,7 @@ class RidgeFolds:
     accuracy = 1e-13  # of the residuals, as a share of those of the simplest fit
 
     def __init__(self, sets: TrainingSets, n_jobs: int | None) -> None:
-        Design(sets.whole)  # refuses an X past the limit, though its training sets might be within it
+        require_least_squares_in_reach(sets.whole)  # its training sets might be just within the limit
         single = _single_rows(sets.problem, sets.folds)
         self.parts = [single] if single else sets.map(partial(_decompose, sets.problem, sets.folds), n_jobs)
 
