@@ -9,6 +9,7 @@ from scipy import sparse
 import lassoref as lr
 from lassoref.fast import ConvergenceWarning
 from lassoref.fast.dual import certify
+from lassoref.fast.group_models import SparseRowModel
 from lassoref.fast.scaled import Scaled
 from tests.fast.awkward import KINDS, LAYOUTS, posed, regression
 
@@ -96,6 +97,41 @@ def test_vanishing_penalties_and_slack_balls(kind, shape, share):
 def test_large_offsets(kind):
     X, y = regression(20, 12)
     assert_solved(posed(kind, X, y, 0.05, fit_intercept=True).replace(X=X + 1e8, y=y + 1e9))
+
+
+@pytest.mark.parametrize("kind", [lr.GroupLasso, lr.GroupBall])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_newtons_method_on_the_rows_of_a_sparse_design(kind, weighted, monkeypatch):
+    X, y = regression(60, 400, rho=0.9)
+    X = sparse.csr_array(X * (np.random.default_rng(0).random(X.shape) < 0.4))
+    problem, systems = posed(kind, X, y, 1e-3, fit_intercept=True, weighted=weighted), []
+    system = SparseRowModel._system
+    monkeypatch.setattr(SparseRowModel, "_system", lambda *given: systems.append(1) or system(*given))
+    monkeypatch.setattr("lassoref.fast.costs.Costs.finish", lambda *_: 1.0)  # descent gives up at once
+    monkeypatch.delattr("lassoref.fast.careful.solve_carefully")
+    assert_stationary(problem, lr.fast.solve(problem))
+    assert 0 < len(systems) < 100
+
+
+@each_kind
+@pytest.mark.parametrize("largest_block", [4e7, 100])
+def test_a_perfect_fit_of_wide_sparse_data_needs_no_dense_copy(kind, largest_block, monkeypatch):
+    X, y = regression(20, 80)
+    problem = posed(kind, sparse.csc_array(X), y, 0.1, fit_intercept=True)
+    monkeypatch.setattr("lassoref.fast.scaled.LARGEST_BLOCK", largest_block)
+    monkeypatch.delattr("lassoref.fast.careful._Routes._block")
+    assert_solved(problem.replace(**{kind.tuning: 0 if kind.tuning == "lam" else 1e3}))
+
+
+@pytest.mark.parametrize("kind", [lr.LassoBall, lr.GroupBall])
+@pytest.mark.parametrize("largest_block", [4e7, 100])
+def test_balls_at_either_end_on_sparse_data(kind, largest_block, monkeypatch):
+    X, y = regression(20, 80)
+    problem = posed(kind, sparse.csc_array(X), y, 0.1, fit_intercept=True)
+    least = lr.geometry(X, y, fit_intercept=True, groups=getattr(problem, "groups", None)).t0
+    monkeypatch.setattr("lassoref.fast.scaled.LARGEST_BLOCK", largest_block)
+    for radius in 0, 0.99999 * least, 1.00001 * least:
+        assert_solved(problem.replace(**{kind.tuning: radius}), tol=1e-5)
 
 
 def test_a_slack_group_ball_gives_the_least_group_norm():

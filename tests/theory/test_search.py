@@ -125,6 +125,6 @@ def test_the_least_squares_end_of_a_sparse_design_is_found_without_making_it_den
 def test_an_end_that_cannot_be_found_is_refused(monkeypatch):
     X, y = regression(20, 60)
     X[0] = X[1] + 1e-9 * X[0]
-    monkeypatch.setattr("lassoref.fast.dual.LARGEST_BLOCK", 100)
+    monkeypatch.setattr("lassoref.fast.scaled.LARGEST_BLOCK", 100)
     with pytest.raises(ValueError, match="end the range earlier"):
         lr.cross_validate(lr.GroupLasso, scipy.sparse.csr_array(X), y, groups=np.arange(60) // 3)

@@ -9,7 +9,7 @@ from lassoref.fast import storage
 from lassoref.fast.columns import DenseColumns, SparseColumns
 from lassoref.fast.matrices import keep_rows, sum_of_squares
 from lassoref.fast.scaled import Scaled
-from lassoref.problems.inputs import Floats, Indices
+from lassoref.problems.inputs import Floats, Indices, Matrix
 
 CHUNK = 96  # lines of a matrix that are copied at a time
 
@@ -106,10 +106,15 @@ class SparseCopy:
     def gram_of(self, places: Indices, gram: Floats) -> None:
         self._products(places, 0, gram)
 
-    def _products(self, places: Indices, old: int, gram: Floats) -> None:
+    def block(self, places: Indices | slice = slice(None)) -> Matrix:
+        """In double precision, with the basis not projected out."""
         block = sparse.csc_array(self.data.X[:, self._columns[places]])
         block.data = block.data * self._scale[places].repeat(np.diff(block.indptr))
         block.data *= self.data.root[block.indices]
+        return block
+
+    def _products(self, places: Indices, old: int, gram: Floats) -> None:
+        block = self.block(places)
         by_columns, by_rows, along = block.T, block.tocsr(), self._held.along_basis[places]
         for first in range(old, len(places), CHUNK):
             lines = slice(first, first + CHUNK)

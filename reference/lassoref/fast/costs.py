@@ -58,7 +58,9 @@ class Costs:
     def by_rows(self) -> bool:
         """Whether Newton's systems should be as large as the rows, not as the active columns."""
         n = self.data.n
-        return self.data.is_dense and (self.nonzero > 0.8 * n or (n < self.size and not self._gram_fits()))
+        if not self.data.is_dense:
+            return n < min(self.nonzero, _LARGEST_FACTOR)
+        return self.nonzero > 0.8 * n or (n < self.size and not self._gram_fits())
 
     def entering(self, count: int) -> float:
         """Of more columns in the active set's factor, with those that they will displace."""
@@ -81,12 +83,13 @@ class Costs:
             fits = self._factor_entries() <= self._spare
         elif self.by_rows():
             groups = min(active * len(self.working.blocks) / size, n)
-            cost = 4 * (self._blocked * n * n * (1.5 * active + n / 2) + 1.5 * active * n + 150 * _CALL)
+            formed = 1.5 * active if self.data.is_dense else 2 * groups
+            cost = 4 * (self._blocked * n * n * (formed + n / 2) + 1.5 * active * n + 150 * _CALL)
             fits = max(n * n + groups * n, 6 * groups**2) <= self._spare
         else:
             cost = 4 * (self._blocked * active**3 + 6 * active * size + 150 * _CALL) + self._gram()
             fits = self._gram_fits()
-        return cost / solves if fits else cost * _RELUCTANCE
+        return cost / solves if fits or self.working.was_factored else cost * _RELUCTANCE
 
     def _factor_entries(self) -> float:
         if self.working.grouped:

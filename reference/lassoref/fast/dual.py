@@ -13,15 +13,10 @@ import numpy as np
 
 from lassoref.fast.compensated import add_product, add_scaled, widen
 from lassoref.fast.reduction import EPS, Reduction, split_by_rank
-from lassoref.fast.scaled import LARGEST_BLOCK, NO_INDICES, Estimate, Scaled
+from lassoref.fast.scaled import NO_INDICES, Estimate, Scaled, can_factor
 from lassoref.problems.inputs import Floats, Indices
 
 _FINE = 8 * EPS * EPS  # the rounding of a double-double product
-
-
-def can_factor(rows: int, columns: int) -> bool:
-    """Whether a sparse block of this shape may be made dense, or reduced to a triangle."""
-    return min(rows, 1.25 * columns) * columns <= LARGEST_BLOCK
 
 
 def affordable(data: Scaled, columns: int) -> bool:

@@ -1,18 +1,18 @@
-"""Ridge fits with a penalty 1/η on each column, for Newton's method on groups, in three forms."""
+"""Ridge fits with a penalty 1/η on each column, for Newton's method on groups, in several forms."""
 
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.linalg import lapack
 
 from lassoref.fast.copies import CHUNK
 from lassoref.fast.matrices import cholesky, copy_submatrix, solve_factored, sum_of_squares, whiten
 from lassoref.fast.vectors import add
 from lassoref.kernels import kernel
-from lassoref.problems.inputs import Floats, Indices
+from lassoref.problems.inputs import Floats, Indices, Matrix
 
 _CHOLESKY_FROM = 60  # rows, below which QR costs no more
 
@@ -96,18 +96,51 @@ class RowModel(_SteppingModel):
         self.rows = rows
 
     def _image(self, step: Floats) -> Floats:
-        return self.rows @ (step.astype(self.rows.dtype, copy=False) @ self.rows)
+        return self.rows @ self._fitted(step)
 
     def _solve(self, used: Indices, eta: Floats, slope: Floats) -> Floats:
         """By Woodbury's identity."""
-        rows = self.rows
-        pull = np.zeros(len(rows), rows.dtype)
-        self._factor, pull[used] = cholesky(_row_system(rows, used, eta)), eta * slope
-        return eta * (slope - (rows @ solve_factored(self._factor, pull @ rows))[used])
+        pull = np.zeros(self.rows.shape[0])
+        self._factor, pull[used] = cholesky(self._system(used, eta)), eta * slope
+        return eta * (slope - (self.rows @ solve_factored(self._factor, self._fitted(pull)))[used])
 
     def curvature(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
-        whitened, self._factor = whiten(self._factor, _combine(self.rows, c, columns, starts)), None
+        whitened, self._factor = whiten(self._factor, self._sums(c, columns, starts)), None
         return (whitened.T @ whitened).astype(np.float64, copy=False)
+
+    def _fitted(self, b: Floats) -> Floats:
+        return b.astype(self.rows.dtype, copy=False) @ self.rows
+
+    def _system(self, used: Indices, eta: Floats) -> Floats:
+        return _row_system(self.rows, used, eta)
+
+    def _sums(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
+        return _combine(self.rows, c, columns, starts)
+
+
+class SparseRowModel(RowModel):
+    """The same for sparse `rows`, from which the orthonormal rows of `basis` are yet to be projected out."""
+
+    def __init__(self, rows: Matrix, basis: Floats) -> None:
+        self.rows, self.basis = rows, basis
+
+    def _project(self, vectors: Floats) -> Floats:
+        vectors -= vectors @ self.basis.T @ self.basis
+        return vectors
+
+    def _fitted(self, b: Floats) -> Floats:
+        return self._project(self._project(b @ self.rows))
+
+    def _system(self, used: Indices, eta: Floats) -> Floats:
+        rows = self.rows[used]
+        matrix = (rows.T @ (sparse.diags_array(eta) @ rows)).toarray(order="C")
+        self._project(self._project(matrix).T)
+        matrix.reshape(-1)[:: len(matrix) + 1] += 1
+        return matrix
+
+    def _sums(self, c: Floats, columns: Indices, starts: Indices) -> Floats:
+        by_group = sparse.csr_array((c[columns], columns, starts), (len(starts) - 1, len(c)))
+        return self._project((by_group @ self.rows).toarray(order="C"))
 
 
 class StableModel(Model):

@@ -196,6 +196,11 @@ class Scaled:
         return allowed
 
 
+def can_factor(rows: int, columns: int) -> bool:
+    """Whether a sparse block of this shape may be made dense, or reduced to a triangle."""
+    return min(rows, 1.25 * columns) * columns <= LARGEST_BLOCK
+
+
 def _unit(largest: float) -> float:
     return math.ldexp(1.0, min(-math.frexp(largest)[1], 1000))
 

@@ -15,7 +15,7 @@ from lassoref.fast.gap import SMALLEST_MU
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.fast.ridge import solve_ridge
-from lassoref.fast.scaled import Estimate, Scaled, peak
+from lassoref.fast.scaled import Estimate, Scaled, can_factor, peak
 from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
@@ -57,8 +57,9 @@ def solve_quietly(
 ) -> tuple[Fit, float]:
     """The best fit found, and the gap allowed.
 
-    `polish` is for callers that need accurate coefficients more than a small gap. A start that would pass
-    is then improved all the same, and a ball's gap is forgiven what only rounding can explain.
+    `polish` is for callers that need accurate coefficients more than a small gap. No step is then taken in
+    single precision, a start that would pass is improved all the same, and a ball's gap is forgiven what only
+    rounding can explain.
     """
     with np.errstate(all="ignore"):  # an overflow shows as a gap that is not within its allowance
         data = Scaled(problem.as_float64(), tol, polish)
@@ -100,7 +101,8 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
 def _is_faint(data: Scaled) -> bool:
     """Whether lam is so small that the working sets would fail, or be slower than following the path."""
     c, mu = data.first_correlations, data.strength / 2
-    share = 1e-6 if data.is_dense and data.p > data.n and not len(data.group_of) else SMALLEST_MU
+    has_path = data.partition is None and (data.is_dense or can_factor(data.n, data.n))
+    share = 1e-5 if has_path and data.p > data.n else SMALLEST_MU
     return not data.is_ball and mu < share * peak(c) and mu < share * data.norm.dual(c)
 
 

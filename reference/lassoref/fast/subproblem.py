@@ -9,7 +9,7 @@ from lassoref.fast.active_set import BATCH, ActiveSet
 from lassoref.fast.columns import Columns, DenseColumns, add_correlations, state_length
 from lassoref.fast.costs import Costs
 from lassoref.fast.descent import Stop, descend
-from lassoref.fast.group_models import GramModel, Point, RowModel
+from lassoref.fast.group_models import GramModel, Model, Point, RowModel, SparseRowModel
 from lassoref.fast.group_newton import Newton
 from lassoref.fast.multiplier import Ball, find_multiplier
 from lassoref.fast.working_set import WorkingSet
@@ -124,15 +124,20 @@ class Subproblem:
         self._active.plenty = costs.spare_side(columns.is_gram)
         return self._active.solve(columns, c, working.b, working.weights, mu, target, radius=radius)
 
+    def _model(self, costs: Costs) -> Model:
+        if not costs.by_rows():
+            return GramModel(self._columns(True, costs).matrix)
+        self.working.forget_gram()
+        copy = self.working.copy
+        return RowModel(copy.rows) if self.data.is_dense else SparseRowModel(copy.block().T, self.data.basis)
+
     def _newton(self, mu: float, target: float, ball: Ball | None = None) -> Newton | None:
         working, costs, start = self.working, Costs(self.working), Point(self.working.b, self._correlations())
-        by_rows, eta = costs.by_rows(), working.sizes() / (mu * working.weights)
-        matrix = self._columns(not by_rows, costs).matrix
-        model = RowModel(matrix) if by_rows else GramModel(matrix)
+        model, eta = self._model(costs), working.sizes() / (mu * working.weights)
         try:
             with one_blas_pool():
                 newton = Newton(model, start, eta, working.starts, working.weights, mu).run(target, 30, ball)
         except np.linalg.LinAlgError:  # the caller will see that the gap has stopped falling
             return None
-        working.b, self._c = newton.point.b, newton.point.c
+        working.b, self._c, working.was_factored = newton.point.b, newton.point.c, True
         return newton

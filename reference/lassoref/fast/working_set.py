@@ -30,6 +30,7 @@ class WorkingSet:
         self.copy: Any = (DenseCopy if data.is_dense else SparseCopy)(data, stored)
         # Sparse sums gain no speed from fewer digits.
         self.precision = stored if data.is_dense else np.float64
+        self.was_factored = False  # by Newton's method, so that its memory is spent already
         self.grouped = data.partition is not None
         self.blocks = self.columns = NO_INDICES
         self.starts = np.zeros(1, np.intp)  # of the groups

@@ -1,8 +1,8 @@
 """Group fits whose coefficients matter, and not only their objective: they are to predict new rows."""
 
 from lassoref import fast
-from lassoref.fast.dual import can_factor
 from lassoref.fast.interpolation import least_norm_interpolant
+from lassoref.fast.scaled import can_factor
 from lassoref.fast.solver import solve_quietly
 from lassoref.problems import Ball, GroupLasso, Problem
 from lassoref.problems.inputs import Floats, is_sparse
