@@ -1,6 +1,7 @@
 import json
 import math
 from decimal import Decimal, localcontext
+from itertools import cycle
 
 import numba
 import numpy as np
@@ -171,3 +172,13 @@ def test_no_search_outruns_the_limit(monkeypatch):
         prove_md(problem, witness)
     with pytest.raises(lr.Undecided, match="cut off after 10 boxes"):
         lr.solve(problem, scope="global")
+
+
+@pytest.mark.parametrize(("error", "same"), [(1e-13, True), (1e-7, False)])
+def test_the_table_of_touching_points_does_not_depend_on_the_systems_exp(error, same, monkeypatch):
+    """Saved box counts rest on this table. An exp that errs by 450 ulps, either way, gives the same one."""
+    exp = np.exp
+    for sign in 1, -1:
+        errors = cycle([sign * error, -sign * error])  # the two sides of each comparison
+        monkeypatch.setattr(np, "exp", lambda x, errors=errors: exp(x) * (1 + next(errors)))
+        assert np.array_equal(md_branching._touching_points(), md_branching._TOUCHING) == same

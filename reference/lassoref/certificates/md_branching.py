@@ -2,7 +2,8 @@
 
 Its choices (of lines, points and cuts) decide only how long it runs: a box is dropped by md_bounds alone.
 But a saved certificate states its number of boxes, so they must never change, down to the order of a sum.
-For the same reason they avoid the system's exp and log, but for one table on a coarse grid.
+For the same reason they avoid the system's exp and log, but for one table that is too coarse to feel their
+rounding.
 """
 
 import numpy as np
