@@ -165,7 +165,8 @@ def measure(call, results):
     resource.setrlimit(resource.RLIMIT_CPU, (PATIENCE, PATIENCE))
     before, start = memory("VmRSS"), time.process_time()
     try:
-        call()
+        if getattr(call(), "status", None) == "undecided":
+            raise lr.Undecided
         results.send(f"{time.process_time() - start:.3g} s, {memory('VmHWM') - before:.0f} MB")
     except (lr.Undecided, ValueError):
         results.send(f"refused in {time.process_time() - start:.2g} s")
