@@ -1,6 +1,8 @@
 """Making a failing problem small and round while it keeps failing in the same way."""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -8,13 +10,15 @@ import numpy as np
 
 from lassoref.problems import Problem
 from lassoref.problems.columns import dense, dense_floats
-from lassoref.problems.inputs import is_sparse
+from lassoref.problems.inputs import Indices, is_sparse
 from lassoref.validation.generation import is_fair, rounded, stored
 from lassoref.validation.trials import Bench, Trial
 from lassoref.validation.variants import like, rescaled, with_columns, with_data, with_rows
 
 BUDGET = 160  # in calls on small problems; a count, not a time, so that the result is reproducible
 _LARGEST_BY_ENTRY = 16
+_LONGEST_SHORT_AXIS = 16
+Step = Callable[[], Problem | None]
 
 
 def shrink(trial: Trial, bench: Bench, keeps: Callable[[Trial], bool], budget: float = BUDGET) -> Trial:
@@ -34,9 +38,6 @@ def shrink(trial: Trial, bench: Bench, keeps: Callable[[Trial], bool], budget: f
                 done -= problem.shape != trial.problem.shape
                 trial = attempt
     return trial
-
-
-Step = Callable[[], Problem | None]
 
 
 def _built(step: Step, current: Problem) -> Problem | None:
@@ -76,31 +77,32 @@ def _plainer(problem: Problem) -> Iterator[Step]:
     yield lambda: rescaled(problem)
 
 
-def _removals(size: int) -> Iterator[Any]:
-    """What is left after dropping each half, then each quarter, and so on down to single items."""
-    width = size // 2
-    while width:
-        for start in range(0, size, width):
-            yield np.delete(np.arange(size), slice(start, start + width))
-        width = width // 2 if width > 3 else width - 1
-
-
 def _fewer_columns(problem: Problem) -> Iterator[Step]:
-    for kept in _bounded(problem.shape[1]):
-        yield lambda kept=kept: with_columns(problem, kept)  # type: ignore[misc]
+    return (partial(with_columns, problem, kept) for kept in _subsets(problem.shape[1]))
 
 
 def _fewer_rows(problem: Problem) -> Iterator[Step]:
-    for kept in _bounded(problem.shape[0]):
-        yield lambda kept=kept: with_rows(problem, kept)  # type: ignore[misc]
+    return (partial(with_rows, problem, kept) for kept in _subsets(problem.shape[0]))
 
 
-def _bounded(size: int) -> list[Any]:
-    """Two tries at each width for a long axis, whose length is then probably what matters."""
-    if size <= 16:
-        return list(_removals(size))
-    widths = [size >> shift for shift in range(1, size.bit_length())]
-    return [kept for width in widths for kept in (np.arange(size - width), np.arange(width, size))]
+def _subsets(size: int) -> Iterator[Indices]:
+    """What is left after dropping each half, then each quarter, and so on down to single items.
+
+    A long axis loses only its ends, since its length is then probably what matters.
+    """
+    width = size // 2
+    while width:
+        if size > _LONGEST_SHORT_AXIS:
+            yield from (np.arange(size - width), np.arange(width, size))
+            width //= 2
+        else:
+            for start in range(0, size, width):
+                yield np.delete(np.arange(size), slice(start, start + width))
+            width = width // 2 if width > 3 else width - 1
+
+
+def _with_y(problem: Problem, new: Callable[[Any], Any]) -> Problem:
+    return problem.replace(y=like(new(problem.y), problem.y))
 
 
 def _round(values: Any, digits: int) -> Any:
@@ -115,33 +117,26 @@ def _round(values: Any, digits: int) -> Any:
 
 
 def _rounder(problem: Problem) -> Iterator[Step]:
-    for digits in (3, 2, 1):
-        yield lambda digits=digits: with_data(problem, lambda X: _round(X, digits))  # type: ignore[misc]
-        yield lambda digits=digits: problem.replace(y=like(_round(problem.y, digits), problem.y))  # type: ignore[misc]
+    for digits, change in product((3, 2, 1), (with_data, _with_y)):
+        yield partial(change, problem, partial(_round, digits=digits))
     for name in ("weights", "sample_weight"):
-        weights = getattr(problem, name)
-        yield lambda name=name, weights=weights: (  # type: ignore[misc]
-            None if weights is None else problem.replace(**{name: np.ceil(weights)})
-        )
+        if (weights := getattr(problem, name)) is not None:
+            yield partial(problem.replace, **{name: np.ceil(weights)})
     for name in (problem.tuning, "c"):
         if value := getattr(problem, name, 0):
             for new in (rounded(value, 2), rounded(value, 1), 10.0 ** round(np.log10(value)), 1.0):
-                yield lambda name=name, new=new: problem.replace(**{name: new})  # type: ignore[misc]
+                yield partial(problem.replace, **{name: new})
 
 
 def _rounder_entries(problem: Problem) -> Iterator[Step]:
-    rows, columns = problem.shape
-    if rows * columns > _LARGEST_BY_ENTRY:
+    if math.prod(problem.shape) > _LARGEST_BY_ENTRY:
         return
+    for change, shape in ((with_data, problem.shape), (_with_y, problem.y.shape)):
+        for index, limit in product(np.ndindex(shape), (0, 1)):
+            yield partial(change, problem, partial(_clipped, index=index, limit=limit))
 
-    def simpler(values: Any, index: Any, target: int) -> Any:
-        values = values.astype(float)
-        values[index] = np.sign(values[index]) * min(abs(values[index]), target) + 0.0
-        return values
 
-    for index, target in product(product(range(rows), range(columns)), (0, 1)):
-        yield lambda at=index, to=target: with_data(problem, lambda X: simpler(X, at, to))  # type: ignore[misc]
-    for row, target in product(range(rows), (0, 1)):
-        yield lambda at=row, to=target: problem.replace(  # type: ignore[misc]
-            y=like(simpler(problem.y, at, to), problem.y)
-        )
+def _clipped(values: Any, index: tuple[int, ...], limit: int) -> Any:
+    values = values.astype(float)
+    values[index] = np.clip(values[index], -limit, limit) + 0.0
+    return values
