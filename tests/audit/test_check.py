@@ -93,6 +93,12 @@ def test_causes_that_cannot_be_told_apart_are_all_listed():
     assert all("cannot tell apart" in cause.sentence for cause in causes)
 
 
+def test_a_cause_that_two_explanations_share_is_told_with_the_first():
+    problem = lr.GroupLasso(X, Y, lam=9.0, groups=[0, 0, 0, 1, 1, 1], fit_intercept=True)
+    answer = exact(problem.replace(weights=[1, 1], fit_intercept=False))
+    assert codes(problem, answer) == ["intercept-ignored", "group-weights", "penalty-scale"]
+
+
 def test_a_wrong_intercept_is_not_called_a_missing_one():
     problem = lr.Lasso(X - X.mean(axis=0), Y, lam=2.0, fit_intercept=True)
     verdict = lr.check(problem, (exact(problem)[0], 50.0))

@@ -11,19 +11,18 @@ from lassoref.problems import Grouped, Problem
 from lassoref.problems.inputs import Floats, is_sparse
 from lassoref.validation.stationarity import Point
 
+Apply = Callable[[Point], Point | None]
+NewWeights = Callable[[Floats, Floats], Floats]  # from the penalty weights and the blocks' sizes
+
 
 @dataclass(frozen=True, eq=False)
 class Change:
     code: str | None  # None for a mistake that has no code, and is told in a note
     phrase: str  # completes "the answer is optimal …"
-    apply: Callable[[Point], Point | None]
+    apply: Apply
     kind: Any = Problem
     common: bool = False  # worth trying together with another change
-
-    @property
-    def tells_on_zero(self) -> bool:
-        """Whether it shows in the intercept, when every coefficient is zero."""
-        return "intercept" in self.phrase
+    about_intercept: bool = False  # so that it shows even when every coefficient is zero
 
 
 def _without_intercept(point: Point) -> Point | None:
@@ -90,8 +89,16 @@ def _row_weights(new: Callable[[Floats], Floats], point: Point) -> Point | None:
     return None if given is None else point.on(sample_weight=new(given))
 
 
-def _penalty_weights(given: bool, new: Callable[[Floats, Floats], Floats], point: Point) -> Point | None:
-    """Replace the weights by `new(weights, block sizes)`, if the user gave some or if not."""
+def given_weights(new: NewWeights) -> Apply:
+    return partial(_penalty_weights, True, new)
+
+
+def default_weights(new: NewWeights) -> Apply:
+    return partial(_penalty_weights, False, new)
+
+
+def _penalty_weights(given: bool, new: NewWeights, point: Point) -> Point | None:
+    """Applies only if the user gave weights or, with `given` false, only if not."""
     norm = point.problem.norm
     if given != (point.problem.weights is not None):
         return None
@@ -160,20 +167,19 @@ def _standardizations() -> list[Change]:
     ]
 
 
-given_weights, default_weights = (
-    partial(partial, _penalty_weights, True),
-    partial(partial, _penalty_weights, False),
-)
+_InterceptChange = partial(Change, about_intercept=True)
 
 CHANGES = (
-    Change("intercept-ignored", "without an intercept", _without_intercept, common=True),
-    Change(
+    _InterceptChange("intercept-ignored", "without an intercept", _without_intercept, common=True),
+    _InterceptChange(
         "intercept-penalized",
         "with the intercept penalised like a coefficient",
         _penalised_intercept,
         common=True,
     ),
-    Change("intercept-added", "with an intercept (which was not asked for)", _with_intercept, common=True),
+    _InterceptChange(
+        "intercept-added", "with an intercept (which was not asked for)", _with_intercept, common=True
+    ),
     Change(
         "sample-weight-ignored",
         "without the sample weights",
@@ -205,10 +211,12 @@ CHANGES = (
     ),
     Change(None, "without the constant columns, though there is no intercept", _without_constant_columns),
     Change(None, "with X and y centred by their unweighted means", _centred_without_weights),
-    Change(
+    _InterceptChange(
         None,
         "once its intercept is replaced by the best one, so only the intercept is wrong",
         _best_intercept,
     ),
-    Change(None, "with the intercept held at the value returned, which is not the best", _held_intercept),
+    _InterceptChange(
+        None, "with the intercept held at the value returned, which is not the best", _held_intercept
+    ),
 )

@@ -105,14 +105,11 @@ class Match:
                 return False  # a least-squares fit lies in every large ball
             return self.evidence > explanation.fitted
         about_intercept = explanation.scale is None and bool(self.point.intercept)
-        about_intercept &= all(change.tells_on_zero for change in explanation.changes)
+        about_intercept &= all(change.about_intercept for change in explanation.changes)
         return about_intercept or bool(self.point.active.any())
 
     def is_confirmed(self, rtol: float) -> bool:
-        return (
-            judge(self.altered.problem, self.altered.answer, rtol, scope=_scope(self.altered)).status
-            == "pass"
-        )
+        return judge(self.altered.problem, self.altered.answer, rtol, scope="local").status == "pass"
 
     @property
     def usual(self) -> list[Convention]:
@@ -150,8 +147,11 @@ class Match:
 
 def causes_of(matches: list[Match], remark: str) -> list[Cause]:
     """Each code once, as the first match that has it tells it."""
-    causes = {cause.code: cause for match in matches[::-1] for cause in match.causes(remark)[::-1]}
-    return list(causes.values())[::-1]
+    causes: dict[str, Cause] = {}
+    for match in matches:
+        for cause in match.causes(remark):
+            causes.setdefault(cause.code, cause)
+    return list(causes.values())
 
 
 def leads(point: Point, rtol: float, parts: int) -> Iterator[Match]:
@@ -231,7 +231,3 @@ def _with_ridge(point: Point, ridge: float) -> Point:
         X = np.vstack([problem.X, np.eye(columns, problem.shape[1])])
     weights = np.append(problem.row_weights, np.full(columns, ridge))
     return point.on(X=X, y=np.append(problem.y, np.zeros(columns)), sample_weight=weights)
-
-
-def _scope(point: Point) -> str | None:
-    return "local" if isinstance(point.problem, MDLasso) else None

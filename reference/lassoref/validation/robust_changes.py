@@ -28,14 +28,15 @@ def _positive_exponent(point: Point) -> Point | None:
     problem: Any = point.problem
     exponents = np.where(problem.row_weights > 0, point.residual**2 / (2 * problem.c), -np.inf)
     weights = problem.row_weights * np.exp(exponents - exponents.max())
-    arguments = problem.arguments() | {"lam": 2 * problem.lam, "sample_weight": weights / weights.sum()}
-    del arguments["c"]
-    return Point(Lasso(**arguments), point.coef, point.intercept)
+    return _on_the_lasso(point, lam=2 * problem.lam, sample_weight=weights / weights.sum())
 
 
 def _least_squares_loss(point: Point) -> Point:
-    problem: Any = point.problem
-    arguments = problem.arguments() | {"lam": 2 * problem.lam * problem.row_weights.sum()}
+    return _on_the_lasso(point, lam=2 * point.problem.strength * point.problem.row_weights.sum())
+
+
+def _on_the_lasso(point: Point, **changes: Any) -> Point:
+    arguments = point.problem.arguments() | changes
     del arguments["c"]
     return Point(Lasso(**arguments), point.coef, point.intercept)
 
