@@ -15,7 +15,7 @@ from lassoref.validation.protocol import CommandSolver
 from lassoref.validation.report import Counts, Report
 from lassoref.validation.sandbox import Sandbox
 from lassoref.validation.settings import TIMEOUT, Settings
-from lassoref.validation.trials import Bench, Trial, keep_first_hang, run_share
+from lassoref.validation.trials import Bench, Trial, keep_first_hang, run_share, without
 
 __all__ = ["Report", "Unsupported", "audit"]
 _FAMILIES_BEFORE_GIVING_UP = 3
@@ -108,7 +108,7 @@ def _counts(trials: list[Trial], bench: Bench) -> Counts:
         f"{t.outcome}: {_reason(t, bench)}" for t in trials if t.outcome in ("unsupported", "undecided")
     )
     warned = [trial for trial in trials if trial.reply and trial.reply.warnings]
-    silent = [trial for trial in trials if trial.flaw and trial.verdict is not None and trial not in warned]
+    silent = [trial for trial in without(trials, warned) if trial.flaw and trial.verdict is not None]
     return Counts(**outcomes, warned=len(warned), silent=len(silent), reasons=tuple(reasons.items()))
 
 

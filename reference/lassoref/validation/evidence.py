@@ -17,7 +17,7 @@ from lassoref.validation.explanations import Explanation, Match, as_conventions,
 from lassoref.validation.families import FAMILIES
 from lassoref.validation.generation import generate
 from lassoref.validation.traits import traits
-from lassoref.validation.trials import Bench, Trial
+from lassoref.validation.trials import WRONG, Bench, Trial, without
 from lassoref.validation.variants import with_data
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ def establish(wrong: list[Trial], passed: list[Trial], bench: Bench) -> tuple[li
     while wrong and (rule := _next_rule(wrong, passed, bench, refuted)):
         rules.append(rule)
         refuted.add(rule.explanation)
-        wrong = [trial for trial in wrong if trial not in rule.members]
+        wrong = without(wrong, rule.members)
     return rules, wrong
 
 
@@ -94,13 +94,13 @@ def _test(
     close = {trial: match for trial, match in matches.items() if match and match.is_close}
     hits = {trial: match for trial, match in close.items() if _supports(trial, match, bench)}
     # Zero has no factor or ridge term to fit, so it counts neither way.
-    mute = [t for t in wrong if explanation.fitted and matches[t] is None and not t.point.active.any()]
+    mute = {t for t in wrong if explanation.fitted and matches[t] is None and not t.point.active.any()}
     misses = [trial for trial in wrong if trial not in close and trial not in mute]
     if not hits or not _prevails(explanation, hits, misses, passed):
         return [], []
     best = sorted(hits, key=lambda trial: (-min(hits[trial].evidence, 3), trial.size))
     probes = [bench.run(problem) for problem in _probes(best[0], bench)]
-    failed = [probe for probe in probes if probe.flaw in ("suboptimal", "infeasible")]
+    failed = [probe for probe in probes if probe.flaw in WRONG]
     predicted = {p: match for p in failed if (match := explanation.match(p.point)) and match.is_close}
     unforeseen = [probe for probe in failed if probe not in predicted and probe.point.active.any()]
     if len(predicted) < 2 * len(unforeseen):

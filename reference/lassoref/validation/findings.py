@@ -6,12 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from lassoref.problems import Ball
-from lassoref.validation.checking import (
-    clause,
-    is_at_a_local_minimum,
-    not_converged,
-    with_causes,
-)
+from lassoref.validation.checking import clause, is_at_a_local_minimum, not_converged, with_causes
 from lassoref.validation.evidence import Rule, establish, spread
 from lassoref.validation.explanations import causes_of
 from lassoref.validation.judge import judge
@@ -20,11 +15,10 @@ from lassoref.validation.reproduction import reproduction
 from lassoref.validation.shrinking import BUDGET, shrink
 from lassoref.validation.stationarity import Point
 from lassoref.validation.traits import conditions
-from lassoref.validation.trials import Bench, Trial
+from lassoref.validation.trials import WRONG, Bench, Trial, without
 from lassoref.validation.variants import VARIANTS, Variant
 from lassoref.validation.verdict import Cause
 
-_WRONG = ("suboptimal", "infeasible")
 _SAMPLE = 10  # failures on which each variant is tried
 _MOST_CRASHES = 6  # shown apart; any more are shown as one
 _GROSS = 1e-3  # an error that no tolerance explains, in a solver that is otherwise exact
@@ -44,7 +38,7 @@ def find_failures(trials: list[Trial], bench: Bench) -> list[Failure]:
     for trial in trials:
         if trial.flaw:
             by_flaw[trial.flaw].append(trial)
-    wrong = [trial for trial in trials if trial.flaw in _WRONG]
+    wrong = [trial for trial in trials if trial.flaw in WRONG]
     rules, left = establish(wrong, [trial for trial in trials if trial.outcome == "passed"], bench)
     faults = [_explained(rule, bench) for rule in rules]
     for rule, fault in zip(rules, faults, strict=True):
@@ -56,8 +50,8 @@ def find_failures(trials: list[Trial], bench: Bench) -> list[Failure]:
             fault.notes.append(
                 f"On {len(masked)} of these the cause was not confirmed; audit again once it is mended."
             )
-            left = [trial for trial in left if trial not in masked]
-    inside, outside = ([trial for trial in left if trial.flaw == flaw] for flaw in _WRONG)
+            left = without(left, masked)
+    inside, outside = ([trial for trial in left if trial.flaw == flaw] for flaw in WRONG)
     faults += _unexplained(outside, bench)
     few = 0 < len(inside) <= len(outside) / 5
     if few and max(t.error for t in inside) <= 2 * max(t.error for t in outside):
@@ -70,7 +64,7 @@ def find_failures(trials: list[Trial], bench: Bench) -> list[Failure]:
     )
     for flaw in crashes[_MOST_CRASHES:]:
         by_flaw[crashes[_MOST_CRASHES - 1]] += by_flaw.pop(flaw)
-    faults += [_described(members, bench) for flaw, members in by_flaw.items() if flaw not in _WRONG]
+    faults += [_described(members, bench) for flaw, members in by_flaw.items() if flaw not in WRONG]
     if mutating := [
         trial for trial in trials if trial.outcome == "failed" and trial.reply and trial.reply.mutated
     ]:
@@ -92,7 +86,7 @@ def _explained(rule: Rule, bench: Bench) -> _Fault:
     def keeps(trial: Trial) -> bool:
         """The cause still holds, and `check` on this problem alone is no less sure of it."""
         rtol = bench.settings.rtol_for(trial.problem)
-        match = explanation.match(trial.point) if trial.flaw in _WRONG else None
+        match = explanation.match(trial.point) if trial.flaw in WRONG else None
         if not (
             match and match.fits(rtol) and match.is_telling and trial.error >= min(witness.error, 100 * rtol)
         ):
@@ -121,7 +115,7 @@ def _unexplained(left: list[Trial], bench: Bench) -> Iterator[_Fault]:
         members = [trial for trial in left if not cures or cures[0].apply(trial.problem)]
         if len(members) < 0.9 * len(left) and _typical_error(members) < _GROSS:
             members, cures = left, []  # a loose tolerance is one fault, whatever eases a part of it
-        rest = [trial for trial in left if trial not in members]
+        rest = without(left, members)
         if len(rest) <= len(members) / 10:
             members, rest = left, []
         yield _without_explanation(members, cures, bench)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from lassoref.problems import MDLasso, Problem
+from lassoref.problems import Problem
 from lassoref.validation.calls import Reply, Solver
 from lassoref.validation.checking import point_of
 from lassoref.validation.generation import Options
@@ -18,6 +18,7 @@ from lassoref.validation.stationarity import Point
 from lassoref.validation.verdict import Verdict
 
 Outcome = Literal["passed", "failed", "unsupported", "undecided"]
+WRONG = ("suboptimal", "infeasible")  # the flaws of a well-formed answer, which another problem may explain
 _LEAST_PATIENCE = 0.15  # seconds
 
 
@@ -51,11 +52,9 @@ class Trial:
     @property
     def error(self) -> float:
         """The rtol at which the answer would pass."""
-        return (
-            float(np.nan_to_num(self.verdict.passing_rtol, nan=np.inf))
-            if self.verdict is not None
-            else np.inf
-        )
+        if self.verdict is None:
+            return np.inf
+        return float(np.nan_to_num(self.verdict.passing_rtol, nan=np.inf))
 
     @property
     def size(self) -> int:
@@ -87,7 +86,7 @@ class Bench:
             return Trial(problem, None if had_hung else reply)
         if reply.ending != "answer":
             return Trial(problem, reply)
-        scope = self.settings.scope or ("local" if self.settings.kind is MDLasso else None)
+        scope = self.settings.scope or "local"
         verdict = judge(problem, reply.answer, self.settings.rtol_for(problem), scope=scope)
         if not verdict and not verdict.defect and reply.gave_up and problem.X.dtype == np.float32:
             # A tolerance that suits float64 cannot be met, and rounding errors pile up until the limit.
@@ -105,6 +104,11 @@ class Bench:
             verdict = trial.verdict if trial.verdict is None else replace(trial.verdict, truth=None)
             trials.append(replace(trial, verdict=verdict, family=name, options=case.options))
         return trials
+
+
+def without(trials: list[Trial], others: list[Trial]) -> list[Trial]:
+    dropped = set(others)
+    return [trial for trial in trials if trial not in dropped]
 
 
 def run_share(solver: Solver, settings: Settings, names: list[str]) -> dict[str, list[Trial]]:
