@@ -3,7 +3,6 @@
 pytest loads this in every run, so it sits outside the package and imports nothing of it.
 """
 
-from collections import Counter
 from typing import Any
 
 import pytest
@@ -45,6 +44,6 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         counts = ", ".join(
             f"{sum(family[outcome] for family in families)} {outcome}" for outcome in _OUTCOMES
         )
-        codes = Counter(code for family in families for code in family["codes"])
+        codes = {code for family in families for code in family["codes"]}
         causes = f"; causes: {', '.join(sorted(codes))}" if codes else ""
         terminalreporter.line(f"{name}: {families[0]['audit']}\n  {counts}{causes}")

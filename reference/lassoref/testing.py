@@ -85,7 +85,7 @@ def suite(
         return str(failure) if first == test_name else f"{failure.headline}\n  The example is under {first}."
 
     every = families_for(kind, settings.features, "hard")
-    skipped = {family.name for family in every if {family.name, family.part_of} & set(settings.skip)}
+    skipped = {family.name for family in every if settings.leaves_out(family)}
 
     @pytest.mark.parametrize("family", [family.name for family in every])
     def test(self: object = None, /, *, family: str, request: pytest.FixtureRequest) -> None:

@@ -98,11 +98,11 @@ def powers(draw: Draw, n: int, p: int) -> Floats:
     return np.vander(1 + draw.order(n) / n, p + 1, increasing=True)[:, 1:]
 
 
-def linear(draw: Draw, X: Floats, sizes: tuple[float, ...] = (1, -1, 2, -2, 0.5, 0)) -> Floats:
+def linear(draw: Draw, X: Floats) -> Floats:
     """A signal of both signs, noise, and a mean that only an intercept can fit."""
     n, p = X.shape
     spread = np.ptp(X, axis=0) / 5
-    coef = draw.picks(sizes, p) / np.where(spread > 0, np.maximum(spread, 0.1), 1)
+    coef = draw.picks((1, -1, 2, -2, 0.5, 0), p) / np.where(spread > 0, np.maximum(spread, 0.1), 1)
     return np.round(X @ coef + draw.numbers(n) + draw.pick((2, -3, 0, 5)), 2)
 
 

@@ -42,7 +42,7 @@ def _grouped(kind: type[Problem]) -> bool:
     return issubclass(kind, Grouped)
 
 
-def is_robust(kind: type[Problem]) -> bool:
+def _robust(kind: type[Problem]) -> bool:
     return kind is MDLasso
 
 
@@ -224,7 +224,7 @@ FAMILIES = (
         columns=(1, 4),
         response=designs.with_outliers,
         c=20,
-        only=is_robust,
+        only=_robust,
     ),
     Family(
         "large-residuals",
@@ -233,7 +233,7 @@ FAMILIES = (
         response=designs.far_from_zero,
         c=2,
         penalties=(2, 0.5, 0.9),
-        only=is_robust,
+        only=_robust,
     ),
     Family("mixed", "two of the other families at once", share=3),
     Family(
@@ -302,7 +302,7 @@ FAMILIES = (
         response=designs.two_clusters,
         c=2,
         penalties=(0, 0.1),
-        only=is_robust,
+        only=_robust,
     ),
 )
 

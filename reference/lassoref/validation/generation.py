@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Ball, Grouped, Problem, Ridge
+from lassoref.problems import Ball, Grouped, MDLasso, Problem, Ridge
 from lassoref.problems.columns import dense_floats
 from lassoref.problems.inputs import Floats
 from lassoref.validation.draws import Draw
-from lassoref.validation.families import FAMILIES, Family, is_robust
+from lassoref.validation.families import FAMILIES, Family
 from lassoref.validation.settings import Settings
 
 Options = Mapping[str, Any]
@@ -97,7 +97,7 @@ def _build(draw: Draw, family: Family, options: Options, kind: type[Problem]) ->
     if issubclass(kind, Grouped):
         arguments["groups"] = _groups(draw, p, options.get("groups", "unequal"))
         blocks = len(arguments["groups"])
-    if is_robust(kind):
+    if kind is MDLasso:
         spread = float(np.mean(np.square(y, dtype=float))) or y_scale**2
         c = family.c * (y_scale * y_unit) ** 2 if family.c else spread * draw.pick((1, 2, 5))
         arguments["c"] = rounded(c, 2)
@@ -171,8 +171,8 @@ def _strength(problem: Problem, share: float, x_scale: float, y_scale: float) ->
     free = problem.norm.column_weights == 0
     root = np.sqrt(problem.row_weights)
     residual = (y - A[:, free] @ _least_squares(A[:, free], y)) / np.where(root > 0, root, 1)
-    if is_robust(type(problem)) and problem.fit_intercept:
-        residual = residual - np.median(residual) * (np.abs(residual).max() ** 2 > 20 * vars(problem)["c"])
+    if isinstance(problem, MDLasso) and problem.fit_intercept:
+        residual = residual - np.median(residual) * (np.abs(residual).max() ** 2 > 20 * problem.c)
     top = problem.norm.dual(dense_floats(problem.X).T @ problem.loss.derivative(residual))
     if top <= 1e-12 * np.linalg.norm(raw) * np.linalg.norm(problem.y.astype(float)):
         top = x_scale * y_scale

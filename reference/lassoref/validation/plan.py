@@ -21,7 +21,6 @@ _USUAL_CASES = 10  # in each family, and more where pairs of options need them
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    family: Family
     options: Options
     problem: Problem
 
@@ -55,7 +54,7 @@ def cases_of(family: Family, settings: Settings) -> Iterator[Case]:
             return
         problem = generate(Draw(settings.seed, label, number), family, options, settings)
         if not settings.skips(problem):
-            yield Case(family, options, problem)
+            yield Case(options, problem)
 
 
 def _count(family: Family, settings: Settings) -> int:

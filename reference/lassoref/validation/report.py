@@ -144,9 +144,7 @@ class Report:
     settings: Settings
     families: dict[str, Counts]
     failures: list[Failure]
-    passing_rtol: float | None = (
-        None  # at which no answer would fail; None if none would do, or none is needed
-    )
+    passing_rtol: float | None = None  # at which no answer would fail, if one is needed and one would do
 
     @property
     def counts(self) -> Counts:

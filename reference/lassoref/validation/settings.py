@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from lassoref.problems import Problem, inputs, require_estimator
+from lassoref.problems import MDLasso, Problem, inputs, require_estimator
 from lassoref.problems.columns import dense_floats
-from lassoref.validation.families import FAMILIES, LEVELS, Family, families_for, is_robust
+from lassoref.validation.families import FAMILIES, LEVELS, Family, families_for
 
 FEATURES = ("fit_intercept", "weights", "sample_weight", "sparse", "integer", "float32")
 FLOAT32_RTOL = 1e-3  # a solver may work in the precision of its input
@@ -36,7 +36,7 @@ class Settings:
         require_estimator(self.kind)
         if self.level not in LEVELS:
             raise ValueError(f"level must be 'standard' or 'hard', got {self.level!r:.80}")
-        if self.scope not in (None, "local", "global") or (self.scope and not is_robust(self.kind)):
+        if self.scope not in (None, "local", "global") or (self.scope and self.kind is not MDLasso):
             raise ValueError(f"scope may be 'local' or 'global', for MDLasso only, got {self.scope!r:.80}")
         vars(self).update(
             features=chosen("features", self.features, FEATURES),
@@ -56,7 +56,10 @@ class Settings:
         offered = families_for(self.kind, self.features, self.level)
         if self.scope == "global":  # the search grows exponentially with the columns
             offered = [family for family in offered if family.columns[1] <= 6 and family.name != "many-rows"]
-        return [family for family in offered if not {family.name, family.part_of} & set(self.skip)]
+        return [family for family in offered if not self.leaves_out(family)]
+
+    def leaves_out(self, family: Family) -> bool:
+        return family.name in self.skip or family.part_of in self.skip
 
     @cached_property
     def _skipped(self) -> list[Any]:

@@ -53,10 +53,10 @@ def with_rows(problem: Problem, kept: Any) -> Problem:
     return with_data(problem, lambda X: X[kept], y=problem.y[kept], sample_weight=weights)
 
 
-def rescaled(problem: Problem, least: int = 2) -> Problem | None:
-    """The same problem in units that bring X and y near 1, if either is `least` powers of ten away."""
+def rescaled(problem: Problem) -> Problem | None:
+    """The same problem in units that bring X and y near 1, if either is two powers of ten away."""
     powers = [round(np.log10(np.abs(data).max() or 1) - 0.3) for data in (dense_floats(problem.X), problem.y)]
-    if max(map(abs, powers)) < least:
+    if max(map(abs, powers)) < 2:
         return None
     x, y = 10.0 ** np.array(powers)
     unit = y / x if isinstance(problem, Ball) else x * x if isinstance(problem, Ridge) else x * y
