@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from lassoref.cli import study_md
-from lassoref.cli.output import print_json, print_table, say
+from lassoref.cli.output import print_json, print_table, progress_bar, say
 from lassoref.cli.plotting import plot_persistence
 from lassoref.cli.study_options import study_options, write_table
-from lassoref.cli.workers import progress_bar
 
 
 @click.group("study")

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lassoref.cli.output import print_json, print_table, say
+from lassoref.cli.output import print_json, print_table, progress_bar, say
 from lassoref.cli.plotting import plot_md_study
 from lassoref.cli.study_options import study_options, write_table
-from lassoref.cli.workers import progress_bar
 
 if TYPE_CHECKING:
     from lassoref.theory.md_study import MDStudy

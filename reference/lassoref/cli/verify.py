@@ -34,9 +34,6 @@ def command(certificate: Path, as_json: bool) -> None:
         del record["scale"]  # a certificate does not know where its X came from
         print_json({"status": "pass"} | record)
     else:
-        say(
-            "VERIFIED: {} proves this answer on the {}×{} data that it holds.".format(
-                certificate, *solution.problem.shape
-            )
-        )
+        rows, columns = solution.problem.shape
+        say(f"VERIFIED: {certificate} proves this answer on the {rows}×{columns} data that it holds.")
         print_solution(solution)

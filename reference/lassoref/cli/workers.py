@@ -1,4 +1,4 @@
-"""Where long work runs: the --jobs and --scheduler options, and a progress bar."""
+"""Where long work runs: the --jobs and --scheduler options."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -52,16 +52,3 @@ def _cluster(address: str) -> Iterator[None]:
             raise click.BadParameter(message, param_hint="--scheduler") from None
         with parallel_config(backend="dask"):
             yield
-
-
-@contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A function of (finished, total) that draws a bar on standard error, if that is a terminal."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
