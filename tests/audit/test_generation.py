@@ -1,6 +1,8 @@
 """The problems have the properties that their families promise, in every audit."""
 
+import re
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +11,6 @@ from hypothesis import settings as hypothesis_settings
 
 import lassoref as lr
 from lassoref.problems import ESTIMATORS
-from lassoref.problems.columns import dense
 from lassoref.testing import problems
 from lassoref.validation.families import FAMILIES
 from lassoref.validation.plan import cases_of
@@ -17,12 +18,19 @@ from lassoref.validation.settings import FEATURES, Settings
 from lassoref.validation.traits import traits
 from tests.audit.sound import exact
 
-SEEDED = hypothesis_settings(derandomize=True, database=None, deadline=None, max_examples=40)
+BRIEFLY = hypothesis_settings(max_examples=40)
 BY_NAME = {family.name: family for family in FAMILIES}
 
 
 def drawn(name, kind=lr.Lasso, **options):
     return [case.problem for case in cases_of(BY_NAME[name], Settings(kind, **options))]
+
+
+def test_the_manual_lists_the_families_as_they_are():
+    page = (Path(__file__).parents[2] / "docs" / "auditing.md").read_text(encoding="utf-8")
+    table = page.partition("## Families")[2].partition("## Limits")[0]
+    rows = re.findall(r"^\| `(.+)`( \*)? \| (.+?)(?: \(.*\))? \|$", table, re.MULTILINE)
+    assert rows == [(family.name, " *" * (family.share < 1), family.about) for family in FAMILIES]
 
 
 @pytest.mark.parametrize("name", [family.name for family in FAMILIES if family.shown_by])
@@ -70,7 +78,7 @@ def test_two_columns_tie_exactly():
 
 @pytest.mark.parametrize("kind", ESTIMATORS.values())
 def test_the_strategy_draws_every_kind(kind):
-    @SEEDED
+    @BRIEFLY
     @given(problems(kind, FEATURES, "hard"))
     def is_a_problem(problem):
         assert type(problem) is kind
@@ -80,6 +88,6 @@ def test_the_strategy_draws_every_kind(kind):
 
 
 def test_the_strategy_shrinks_to_small_round_numbers():
-    problem = find(problems(lr.Lasso), lambda problem: (exact(problem)[0] < 0).any(), settings=SEEDED)
+    problem = find(problems(lr.Lasso), lambda problem: (exact(problem)[0] < 0).any(), settings=BRIEFLY)
     assert problem.X.size <= 10
-    assert np.array_equal(dense(problem.X), dense(problem.X).round())
+    assert np.array_equal(problem.X, problem.X.round())

@@ -50,8 +50,8 @@ def test_the_fault_of_lassolars_on_ties_is_found():
 
 
 def test_a_local_method_is_accused_only_when_the_global_minimum_is_demanded():
-    skip = [family.name for family in FAMILIES if family.name not in ("large-residuals", "many-columns")]
-    assert lr.audit(exact, lr.MDLasso, skip=[*skip, "many-columns"]).ok
+    skip = [family.name for family in FAMILIES if family.name != "large-residuals"]
+    assert lr.audit(exact, lr.MDLasso, skip=skip).ok
     (failure,) = lr.audit(exact, lr.MDLasso, skip=skip, scope="global").failures
     assert not failure.causes
     assert "not the global one" in str(failure)

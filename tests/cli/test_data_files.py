@@ -6,7 +6,7 @@ import click
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
@@ -117,7 +117,6 @@ def test_names_the_cause(read, case):
 
 
 @given(st.integers(-(10**25), 10**25), st.integers(-340, 280))
-@settings(derandomize=True, database=None, deadline=None)
 def test_a_number_is_the_nearest_float(digits, exponent):
     assert number(f"{digits}e{exponent}", "here", Format()) == float(digits * Fraction(10) ** exponent)
 

@@ -119,7 +119,7 @@ REPLIES = st.fixed_dictionaries({"id": st.just(1)}, optional=dict.fromkeys(KEYS,
 
 
 @given(st.binary() | (REPLIES | JSON_VALUES).map(lambda value: json.dumps(value).encode()))
-@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@settings(max_examples=400)
 def test_any_line_gives_an_answer_or_a_refusal(line):
     try:
         with warnings.catch_warnings(action="ignore"):

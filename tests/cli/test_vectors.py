@@ -108,7 +108,7 @@ def test_any_damage_gives_vectors_or_a_refusal(file, tmp_path):
     small["mistakes"] = {record["catches"]: "" for record in small["vectors"]}
 
     @given(st.sampled_from(list(places(small))), JSON_VALUES)
-    @settings(derandomize=True, database=None, deadline=None, max_examples=600)
+    @settings(max_examples=600)
     def damaged(path, value):
         document = target = copy.deepcopy(small)
         for key in path[:-1]:
