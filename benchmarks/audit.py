@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+from printing import row, table
 from sklearn.linear_model import Lasso, LassoLars
 from threadpoolctl import threadpool_limits
 
@@ -31,13 +32,11 @@ def print_times() -> None:
         "the same, given lam for alpha": lambda: lr.audit(YARDSTICK, params=lambda p: {"alpha": p.lam}),
         "scikit-learn's LassoLars": lambda: lr.audit(LassoLars()),
     }
-    print("| audit | problems | failed | seconds |\n|---|---|---|---|")
+    table("audit", "problems", "failed", "seconds")
     for name, run in audits.items():
         start = time.perf_counter()
         counts = run().counts
-        print(
-            f"| {name} | {counts.total} | {counts.failed} | {time.perf_counter() - start:.1f} |", flush=True
-        )
+        row(name, counts.total, counts.failed, f"{time.perf_counter() - start:.1f}")
 
 
 def print_false_alarms() -> None:
@@ -45,11 +44,11 @@ def print_false_alarms() -> None:
         "scikit-learn's Lasso, tight": lambda seed: (YARDSTICK, lr.Lasso),
         "another minimiser": lambda seed: (another_minimiser, CONVEX[seed % len(CONVEX)]),
     }
-    print("\n| sound solver | seeds | problems | failed | undecided |\n|---|---|---|---|---|")
+    table("sound solver", "seeds", "problems", "failed", "undecided")
     for name, subject in solvers.items():
         counts = [lr.audit(*subject(seed), ["fit_intercept"], seed=seed).counts for seed in SEEDS]
         totals = [sum(getattr(part, key) for part in counts) for key in ("total", "failed", "undecided")]
-        print(f"| {name} | {len(SEEDS)} | {' | '.join(map(str, totals))} |", flush=True)
+        row(name, len(SEEDS), *totals)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from printing import row, table
 from scipy.signal import lfilter
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoCV, LassoLarsCV, RidgeCV
@@ -45,14 +46,6 @@ def seconds(work):
 
 def cross_validation(kind, X, y, **keywords):
     return seconds(partial(lr.cross_validate, kind, X, y, fit_intercept=True, **keywords))
-
-
-def table(*header):
-    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def main():

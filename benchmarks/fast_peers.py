@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,7 +55,7 @@ def _lars(case: Case, _: float) -> np.ndarray:
 
 
 def _working_sets(package: str, case: Case, tol: float) -> np.ndarray:
-    module, options = __import__(package), {"fit_intercept": False, "max_iter": 200}
+    module, options = import_module(package), {"fit_intercept": False, "max_iter": 200}
     options["tol"] = tol * (10 * _alpha(case) if package == "skglm" else 1)
     if case.group == 1:
         return module.Lasso(alpha=_alpha(case), **options).fit(case.X, case.y).coef_

@@ -16,6 +16,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+from printing import row, table
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoCV
 from sklearn.model_selection import KFold
@@ -35,20 +36,13 @@ def seconds(function, runs=3):
     return min(times)
 
 
-def table(header, rows):
-    for row in (header, ["---"] * len(header)):
-        print(f"| {' | '.join(row)} |")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-    print()
-
-
 def samples(contamination, shape, count, seed):
     for repeat in range(count):
         yield contaminated_sample(np.random.default_rng([seed, repeat, *shape]), contamination, *shape)
 
 
-def solver_rows(seed):
+def solvers(seed):
+    table("MD-Lasso solve", "lam", "default (ms)", "gradient descent (ms)", "ratio", "same minimum")
     for shape in (100, 200), (200, 2000), (1000, 5000):
         for lam in 0.15, 0.04:
             times, same = [], 0
@@ -61,17 +55,18 @@ def solver_rows(seed):
             ours, theirs = np.transpose(times)
             figures = f"{1e3 * np.median(ours):.1f}", f"{1e3 * np.median(theirs):.1f}"
             ratio = f"{np.median(theirs / ours):.1f}×"
-            yield "{}×{}".format(*shape), str(lam), *figures, ratio, f"{same} of {len(times)}"
+            row("{}×{}".format(*shape), lam, *figures, ratio, f"{same} of {len(times)}")
 
 
-def tuning_rows(seed):
+def tuning(seed):
+    table("MD-Lasso tuning", "median (s)", "slowest (s)")
     for shape, count in ((100, 200), 4), ((200, 500), 4), ((500, 5000), 1), ((5000, 200), 1):
         times = [
             seconds(partial(lr.cross_validate, lr.MDLasso, sample.X, sample.y), runs=min(count, 3))
             for contamination in CONTAMINATIONS
             for sample in samples(contamination, shape, count, seed)
         ]
-        yield "{}×{}".format(*shape), f"{np.median(times):.2f}", f"{max(times):.2f}"
+        row("{}×{}".format(*shape), f"{np.median(times):.2f}", f"{max(times):.2f}")
 
 
 def huber_path(X, y, delta, alphas):
@@ -103,7 +98,8 @@ def tuned_huber(X, y):
     return list(huber_path(X, y, *best[1:]))[-1][:-1]
 
 
-def accuracy_rows(shape, seed):
+def accuracy(shape, seed):
+    table("{}x{}".format(*shape), "over LassoCV", "over Huber lasso")
     warnings.simplefilter("ignore", ConvergenceWarning)  # LassoCV's, at the overfitted end of its path
     for contamination, meaning in CONTAMINATIONS.items():
         ratios = []
@@ -113,7 +109,7 @@ def accuracy_rows(shape, seed):
             fits = np.array([tuned.coef, LassoCV(alphas=50).fit(X, y).coef_, tuned_huber(X, y)])
             errors = np.linalg.norm(fits - sample.coef, axis=1)
             ratios.append(errors[0] / errors[1:])
-        yield meaning, *(f"{ratio:.2f}" for ratio in np.median(ratios, axis=0))
+        row(meaning, *(f"{ratio:.2f}" for ratio in np.median(ratios, axis=0)))
 
 
 def main():
@@ -122,12 +118,10 @@ def main():
     parser.add_argument("--seed", type=int, default=2020)
     options = parser.parse_args()
     if options.accuracy:
-        shape = tuple(map(int, options.accuracy.split("x")))
-        table([options.accuracy, "over LassoCV", "over Huber lasso"], accuracy_rows(shape, options.seed))
-        return
-    header = ["MD-Lasso solve", "lam", "default (ms)", "gradient descent (ms)", "ratio", "same minimum"]
-    table(header, solver_rows(options.seed))
-    table(["MD-Lasso tuning", "median (s)", "slowest (s)"], tuning_rows(options.seed))
+        accuracy(tuple(map(int, options.accuracy.split("x"))), options.seed)
+    else:
+        solvers(options.seed)
+        tuning(options.seed)
 
 
 if __name__ == "__main__":

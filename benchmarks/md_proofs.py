@@ -11,6 +11,7 @@ import time
 import warnings
 
 import numpy as np
+from printing import row, table
 
 import lassoref as lr
 
@@ -45,17 +46,6 @@ def plain_dccp(problem):
     with warnings.catch_warnings(action="ignore"):
         formula.solve(method="dccp", solver="CLARABEL")
     return formula.var_dict["coef"].value
-
-
-def table(*headings):
-    print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
-
-
-def row(*cells):
-    print(
-        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
-        flush=True,
-    )
 
 
 def local_proofs():

@@ -12,6 +12,7 @@ from collections import Counter
 import numpy as np
 
 import lassoref as lr
+from benchmarks.printing import row, table
 from lassoref.validation.draws import Draw
 from lassoref.validation.generation import generate
 from lassoref.validation.plan import choices
@@ -48,13 +49,9 @@ def main(count, first=0):
         counts[type(problem), outcome] += 1
         if outcome not in OUTCOMES[:2]:
             print(number, outcome, detail, problem, file=sys.stderr, flush=True)
-    print("| estimator | " + " | ".join(OUTCOMES) + " |\n" + "|---" * 6 + "|")
+    table("estimator", *OUTCOMES)
     for kind in KINDS:
-        print(
-            f"| `{kind.__name__}` | "
-            + " | ".join(f"{counts[kind, outcome]:,}" for outcome in OUTCOMES)
-            + " |"
-        )
+        row(f"`{kind.__name__}`", *(f"{counts[kind, outcome]:,}" for outcome in OUTCOMES))
 
 
 if __name__ == "__main__":

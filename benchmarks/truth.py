@@ -18,6 +18,7 @@ import time
 import warnings
 
 import numpy as np
+from printing import row, table
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
@@ -99,23 +100,19 @@ def extra_memory(n, p, share):
 
 def main():
     # First, while this process is small: a child inherits its peak.
-    print("| n×p | X (MiB) | extra peak memory (MiB) |\n|---|---|---|")
+    table("n×p", "X (MiB)", "extra peak memory (MiB)")
     for case in [(500, 5000, 0.1), (2000, 20000, 0.1), (5000, 200, 0.005), (50000, 200, 0.001)]:
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print("| {}×{} | {:.0f} | {:.0f} |".format(*case[:2], *pool.apply(extra_memory, case)))
+            row("{}×{}".format(*case), *map(round, pool.apply(extra_memory, case)))
 
     lr.solve(lr.Lasso(*dense_case(20, 5, 0.1)))
-    print(
-        "\n| n×p | lam/lam_max | nonzeros | proved (ms) | fastest plain (ms) | speed-up |\n"
-        + "|---" * 6
-        + "|"
-    )
+    table("n×p", "lam/lam_max", "nonzeros", "proved (ms)", "fastest plain (ms)", "speed-up")
     for n, p, share in CASES:
         X, y, lam = dense_case(n, p, share)
         ours, truth = timed(lambda X=X, y=y, lam=lam: lr.solve(lr.Lasso(X, y, lam)), 5)
         theirs, solver = fastest_plain(X, y, lam, truth.objective)
-        times = f"{ours * 1e3:.1f} | {theirs * 1e3:.1f} ({solver}) | {theirs / ours:.2f}×"
-        print(f"| {n}×{p} | {share} | {np.count_nonzero(truth.coef)} | {times} |", flush=True)
+        times = f"{ours * 1e3:.1f}", f"{theirs * 1e3:.1f} ({solver})", f"{theirs / ours:.2f}×"
+        row(f"{n}×{p}", share, np.count_nonzero(truth.coef), *times)
 
     rng = np.random.default_rng(0)
     X = sparse.random_array(
