@@ -179,6 +179,8 @@ def test_an_ascii_terminal_and_a_full_disk(run, frame):
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
     result = run(f"solve {DATA} --lam 1 --out /dev/full")
     assert (result.exit_code, "No space" in result.stderr, "Proved" in result.stdout) == (2, True, True)
+    result = run("scoreboard --peer sklearn --cases 1 --out /dev/full")
+    assert (result.exit_code, "No space" in result.stderr, "sklearn" in result.stdout) == (2, True, True)
 
 
 def test_ctrl_c(tmp_path):

@@ -22,6 +22,10 @@ def command(peers: tuple[str, ...], cases: int, out: Path | None) -> None:
     """
     with progress("Auditing") as show:
         page = scoreboard(peers or list(PEERS), cases, show)
-    if out:
-        write_atomically(out, page)
-    say(f"The scoreboard is in {out}." if out else page.rstrip())
+    shown = page.rstrip()
+    try:
+        if out:
+            write_atomically(out, page)
+            shown = f"The scoreboard is in {out}."
+    finally:  # a full disk must not cost the page too
+        say(shown)
