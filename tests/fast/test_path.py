@@ -113,6 +113,12 @@ def test_a_path_that_ends_early_agrees_up_to_there(design):
                 part.at(**beyond)
 
 
+@pytest.mark.parametrize("lam_min", [5, 1e300])
+def test_a_path_ended_above_lam_max_keeps_its_first_knot(lam_min):
+    path = lr.path([[1e-20]], [2e20], lam_min=lam_min)
+    assert path.lams == pytest.approx([4]) and not path.at(lam=4.5).coef.any()
+
+
 def test_a_whole_path_that_is_out_of_reach_is_refused_unless_it_is_asked_for():
     X, y = sparse.eye_array(10_001, format="csc"), np.append([3, 2], np.zeros(9999))
     for call in lr.path, partial(lr.cross_validate, lr.Lasso):

@@ -8,9 +8,10 @@ from scipy import sparse
 
 import lassoref as lr
 from lassoref.fast import ConvergenceWarning
-from lassoref.fast.dual import certify
+from lassoref.fast.dual import certify, settle_free_columns
 from lassoref.fast.group_models import SparseRowModel
 from lassoref.fast.scaled import Scaled
+from lassoref.problems import Grouped
 from tests.fast.awkward import KINDS, LAYOUTS, posed, regression
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -132,6 +133,50 @@ def test_balls_at_either_end_on_sparse_data(kind, largest_block, monkeypatch):
     monkeypatch.setattr("lassoref.fast.scaled.LARGEST_BLOCK", largest_block)
     for radius in 0, 0.99999 * least, 1.00001 * least:
         assert_solved(problem.replace(**{kind.tuning: radius}), tol=1e-5)
+
+
+@pytest.mark.parametrize("kind", [lr.LassoBall, lr.GroupBall])
+def test_a_radius_of_zero_where_the_free_columns_fit_everything(kind):
+    X = regression(20, 12)[0]
+    problem = posed(kind, X, X[:, 0] + 1, 0.1, weighted=True, fit_intercept=True)
+    assert_solved(problem.replace(**{kind.tuning: 0}))
+
+
+def with_dummies(kind, layout, blemish=0.0):
+    """The first six columns are unpenalised. They sum to one, and the last of them is empty."""
+    X, y = regression(30, 48)
+    X[:, :6] = np.eye(6)[np.arange(30) % 5]
+    X[0, 5] = blemish
+    groups = {"groups": np.arange(48) // 6} if issubclass(kind, Grouped) else {}
+    weights = np.arange(8) > 0 if groups else np.arange(48) > 5
+    return kind(layout(X), y + 3 * X[:, 0], 2.0, weights=weights * 1.0, fit_intercept=True, **groups)
+
+
+@each_kind
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csc_array])
+def test_unpenalised_dummies_beside_an_intercept_take_the_usual_route(kind, layout, monkeypatch):
+    problem = with_dummies(kind, layout)
+    monkeypatch.delattr("lassoref.fast.careful.solve_carefully")
+    free = assert_solved(problem).coef[:6]
+    np.testing.assert_allclose([free.sum(), free[5]], 0, atol=1e-12)  # the share of least norm
+
+
+@each_kind
+def test_unpenalised_columns_that_only_seem_dependent_are_all_used(kind):
+    assert_solved(with_dummies(kind, np.asarray, blemish=1e-170))
+    problem = with_dummies(kind, np.asarray)
+    data = Scaled(problem.replace(X=problem.X + 2e-14 * np.eye(30, 48)), 1e-10)
+    settle_free_columns(data)
+    assert data.blur == np.inf > data.blur_if_dependent
+
+
+@pytest.mark.parametrize("kind", [lr.Lasso, lr.LassoBall, lr.GroupBall])
+def test_one_dominant_column_does_not_make_a_fit_look_perfect(kind, monkeypatch):
+    X, y = regression(100, 400, rho=0.0)
+    problem = posed(kind, sparse.csc_array(X), y + 1e5 * X[:, 0], 3e-6)
+    monkeypatch.delattr("lassoref.fast.careful.solve_near_perfect_fit")
+    monkeypatch.delattr("lassoref.fast.careful._Routes")
+    assert lr.fast.solve(problem, 1e-6).converged
 
 
 def test_a_slack_group_ball_gives_the_least_group_norm():

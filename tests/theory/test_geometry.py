@@ -103,6 +103,15 @@ def test_group_radii(shape, row_unit):
     assert_allclose(g.u_max, norm.value)
 
 
+def test_u0_pays_for_a_residual_however_small():
+    X, y = regression(8, 120)
+    groups, faint = np.arange(120) // 3, np.append(1e-25, np.ones(7))
+    expected = lr.geometry(X, y, groups=groups).u0
+    assert_allclose(lr.geometry(X, y, groups=groups, sample_weight=faint).u0, expected, rtol=1e-3)
+    mild, huge = (np.column_stack([X[:, 0] * size, X[:, 1:]]) for size in (1e7, 1e13))
+    assert_allclose(*(lr.geometry(Z, y + Z[:, 0], groups=groups).u0 for Z in (mild, huge)), rtol=1e-2)
+
+
 def test_a_wide_sparse_design_is_never_made_dense():
     rng = np.random.default_rng(0)
     X = scipy.sparse.random_array((99, 120_000), density=0.002, rng=rng, format="csr")
@@ -121,3 +130,8 @@ def test_a_wide_sparse_design_is_never_made_dense():
 def test_a_sparse_design_too_large_on_both_sides_is_refused():
     with pytest.raises(ValueError, match="at most 10000"):
         lr.geometry(scipy.sparse.eye_array(10_001), np.ones(10_001))
+
+
+def test_columns_that_are_zero_in_all_weighted_rows_do_not_count_towards_the_limit():
+    X = scipy.sparse.vstack([scipy.sparse.eye_array(10_001) * (np.arange(10_001) < 3), np.ones((1, 10_001))])
+    assert lr.geometry(X, np.ones(10_002), sample_weight=np.append(np.ones(10_001), 0)).rank == 3

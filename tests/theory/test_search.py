@@ -4,6 +4,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 import lassoref as lr
+from lassoref.fast.interpolation import least_norm_interpolant
 from lassoref.fast.solver import solve_quietly
 from lassoref.theory.group_fits import end_of_path
 from lassoref.theory.ridge_folds import refit_ridge
@@ -120,6 +121,21 @@ def test_the_least_squares_end_of_a_sparse_design_is_found_without_making_it_den
     assert_allclose(
         end_of_path(lr.GroupBall(scipy.sparse.csr_array(X), y, 1, **keywords)), expected, atol=1e-8
     )
+
+
+def test_a_faint_row_changes_no_perfect_fit():
+    problem = lr.GroupBall(*regression(12, 30), u=1, groups=np.arange(30) // 3)
+    faint = problem.replace(sample_weight=np.append(1e-23, np.ones(11)))
+    assert np.abs(least_norm_interpolant(faint) - end_of_path(problem)).max() > 0.1  # it overlooks the row
+    # The last resort stops at a μ of 1e-26 of the first, which leaves such a row three digits.
+    assert_allclose(end_of_path(faint), end_of_path(problem), atol=1e-3)
+
+
+def test_a_constant_response_on_sparse_data_too_large_to_factor(monkeypatch):
+    X = scipy.sparse.csr_array(regression(20, 60)[0])
+    monkeypatch.setattr("lassoref.fast.scaled.LARGEST_BLOCK", 100)
+    cv = lr.cross_validate(lr.GroupLasso, X, np.ones(20), groups=np.arange(60) // 3, fit_intercept=True)
+    assert not cv.coef.any() and cv.intercept == pytest.approx(1)
 
 
 def test_an_end_that_cannot_be_found_is_refused(monkeypatch):

@@ -38,7 +38,7 @@ def solve_carefully(data: Scaled, near: Estimate | None) -> Iterator[Estimate]:
             data.null_loss = 0.0  # not known, so it earns no allowance
         yield certify(data, by_lsmr(data, (data.norm.column_weights == 0) | unpenalised), 0.0)
         return
-    if unpenalised and not _suits_homotopy(data):
+    if unpenalised and not data.polish and not _suits_homotopy(data):
         yield from _perfect_fits(data)
     routes = _Routes(data)
     data.null_loss = float(routes.reduced.y @ routes.reduced.y)
@@ -48,8 +48,10 @@ def solve_carefully(data: Scaled, near: Estimate | None) -> Iterator[Estimate]:
     yield certify(data, np.zeros(data.p), 0.0)._replace(allowed=0.0)
 
 
-def solve_if_slack(data: Scaled) -> Estimate | None:
-    """A shortcut for a ball on wide data, whose working sets are nearing a perfect fit from inside."""
+def solve_near_perfect_fit(data: Scaled) -> Estimate | None:
+    """A shortcut for wide data, when the working sets are nearing a perfect fit."""
+    if not _suits_homotopy(data) and not data.is_ball:
+        return None
     estimates = solve_carefully(data, None) if _suits_homotopy(data) else _perfect_fits(data)
     return next((estimate for estimate in estimates if estimate.converged), None)
 

@@ -40,6 +40,10 @@ class System:
             )
             self._means = reduced.means[:-2] / units
 
+    @property
+    def rank(self) -> int:
+        return self._inverse.shape[1]
+
     def correct(self, theta: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         """θ, moved in the columns' span to give them the `wanted` correlations, and all its correlations."""
         theta, previous = theta.copy(), math.inf
@@ -65,10 +69,7 @@ class System:
     def dependence(self) -> float:
         """How nearly the columns cancel along the directions left out, relative to their size there."""
         data, count = self.data, len(self.columns)
-        if self._inverse.shape[1] in (
-            np.count_nonzero(self._noise),
-            np.count_nonzero(data.s) - data.intercept,
-        ):
+        if self.rank in (np.count_nonzero(self._noise), np.count_nonzero(data.s) - data.intercept):
             return 0.0
         coef = np.zeros(data.p)
         signs = np.random.default_rng(0).uniform(1, 2, count) * (-1.0) ** np.arange(count)
@@ -97,6 +98,14 @@ class System:
         step[self.columns] = self._inverse @ whitened
         size = math.hypot(np.linalg.norm(whitened), miss_of_ones / math.sqrt(self.data.total))
         return size, step, miss_of_ones / self.data.total - float(self._means @ step[self.columns])
+
+
+def settle_free_columns(data: Scaled) -> None:
+    """Trust `data.basis` if all that it leaves out of their span cancels, as dummies do with an intercept."""
+    if data.blur_if_dependent < data.blur:
+        system = System(data, data.free)
+        if system.rank == len(data.basis) - data.intercept and system.dependence <= 4 * EPS:
+            data.blur = data.blur_if_dependent
 
 
 def shift_fit(data: Scaled, coef: Floats, intercept: float, total: Floats) -> None:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from lassoref.fast.dual import settle_free_columns
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.scaled import Scaled
 from lassoref.problems import Problem
@@ -18,9 +19,11 @@ _ROUNDS = 30
 
 
 def least_norm_interpolant(problem: Problem) -> Floats | None:
-    """Its coefficients, or None if X does not fit y perfectly or is too ill conditioned for this method."""
+    """Its coefficients, for a y within 1e-12 of the given one. None if there are none, or X is too ill
+    conditioned for this method."""
     with np.errstate(all="ignore"):
         data = Scaled(problem.as_float64(), _TOL, polish=True)
+        settle_free_columns(data)
         coef = by_multipliers(data)
         return None if coef is None else np.ldexp(coef, -data.coef_power)
 
@@ -31,8 +34,11 @@ def by_multipliers(data: Scaled) -> Floats | None:
     Its answer has the least norm among all that give the same fitted values, and those converge to y.
     """
     largest, coef = data.norm.dual(data.first_correlations), None
-    if not (data.blur < 1e3 and 0 < largest < math.inf):
+    if not (data.blur < 1e3 and largest < math.inf):
         return None
+    if not largest:
+        data.complete(coef := np.zeros(data.p))
+        return coef
     for mu in largest * _APPROACH[:-1]:
         coef = solve_quickly(data.variant(data.target, mu, 1e-2), coef, single=False).coef
     mu, added, miss = largest * _APPROACH[-1], np.zeros(data.n), 1.0

@@ -130,7 +130,8 @@ def path(
     if lam_min is None and t_max is None:
         require_whole_path_in_reach(problem)
     lam = 0.0 if lam_min is None else inputs.scalar("lam_min", lam_min)
-    return trace(problem, lam=lam, t=math.inf if t_max is None else inputs.scalar("t_max", t_max))
+    traced = trace(problem, lam=lam, t=math.inf if t_max is None else inputs.scalar("t_max", t_max))
+    return trace(problem, t=0.0) if lam and len(traced.lams) < 2 else traced  # lam_min is past the first knot
 
 
 def require_whole_path_in_reach(problem: Problem) -> None:

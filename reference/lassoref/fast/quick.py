@@ -16,13 +16,13 @@ from lassoref.problems.inputs import Floats, Indices
 _ROUNDS = 500
 _PATIENCE = 3  # rounds with nothing to add and no progress
 _SMALLEST_SINGLE_MU = 1e-6
-_SLACK_MU = 1e-4  # rounds below this share of the largest μ grow dear on wide data
+_DEAR_MU = 4e-5  # below this share of the largest, rounds with as many nonzeros as rows grow dear
 
 
 def solve_quickly(
-    data: Scaled, start: Floats | None, single: bool, if_slack: Callable[[], Estimate | None] = lambda: None
+    data: Scaled, start: Floats | None, single: bool, shortcut: Callable[[], Estimate | None] = lambda: None
 ) -> Estimate:
-    """The best that this route can do, which may fall short. `if_slack` is tried on a ball that looks so."""
+    """The best that this route can do, which may fall short. `shortcut` is tried near a perfect fit."""
     working = WorkingSet(data, single)
     subproblem, now = Subproblem(working), Correlations(working)
     largest, nearness = now.dual_norm, 0.9 if data.p > data.n else 0.7
@@ -50,13 +50,14 @@ def solve_quickly(
             continue
         # Stretching to the ball's surface hardly moves the objective, but the new residual would show it.
         untidy = abs(stretch - 1) * largest * norm > allowed and not tidied
-        hopeless = not mu > least_mu * largest > 0 or not gap < math.inf or subproblem.lacks_digits
+        workable = mu > least_mu * largest > 0 and gap < math.inf and data.strength > 0
         if gap <= allowed and (untidy or (data.polish and norm and not number)):
             tidied = True
-        elif gap <= allowed or hopeless:
+        elif gap <= allowed or not workable or subproblem.lacks_digits:
             break
         descending = data.is_ball and mu <= floor  # the gap need not fall while μ is on its way down
-        if descending and mu < _SLACK_MU * largest and (answer := if_slack()) is not None:
+        faint = mu < _DEAR_MU * largest and (descending if data.is_ball else start is None)
+        if faint and np.count_nonzero(working.b) > 0.9 * data.n and (answer := shortcut()) is not None:
             return answer
         floor = min(mu, now.dual_norm) / 8
         entering, violators, worst = _choose(

@@ -107,29 +107,34 @@ class Scaled:
 
     def _set_aside_free(self) -> None:
         self.basis, self._y_mean = np.empty((0, self.n)), 0.0
-        self.blur = (
-            1.0  # how much the free columns' conditioning magnifies rounding; inf if they are dependent
-        )
+        # How much the free columns' conditioning magnifies rounding. It is infinite if they seem dependent,
+        # until they are shown to be so.
+        self.blur = self.blur_if_dependent = 1.0
         if self.intercept:
             self.basis = self.root[None] / math.sqrt(self.total)
             self._y_mean = float(self.s @ self.y) / self.total
         if not len(self.free):
             return
-        self.blur = math.inf
+        self.blur = self.blur_if_dependent = math.inf
         too_many = not self.is_dense and self.n * len(self.free) > LARGEST_BLOCK
         if too_many or len(self.free) >= min(self.n, self.p):
             return
         block = self.X[:, self.free] if self.is_dense else self.X[:, self.free].toarray()
         raw = np.sqrt(self.s @ block**2)
-        if not 1e-140 < raw.min() <= raw.max() < 1e140:
+        if not (raw.min(where=raw > 0, initial=1.0) > 1e-140 and raw.max() < 1e140):
             return
         if self.intercept:
             block = block - self.s @ block / self.total
         block = self.project(block * self.root[:, None])
-        U, self._free_inverse, _ = split_by_rank(block, 8 * self.rounding * raw, null=False)
-        if U.shape[1] == len(self.free):
-            self.blur = 1 + float(np.linalg.norm(np.linalg.norm(block, axis=0)[:, None] * self._free_inverse))
-            self.basis = np.ascontiguousarray(np.vstack([self.basis, self.project(U).T]))
+        U, inverse, null = split_by_rank(block, 8 * self.rounding * raw)
+        self.blur_if_dependent = 1 + float(np.linalg.norm(np.linalg.norm(block, axis=0)[:, None] * inverse))
+        self.basis = np.ascontiguousarray(np.vstack([self.basis, self.project(U).T]))
+        if null.size:  # they share by least norm, as on the other routes
+            null = null / np.abs(null).max(axis=0)
+            inverse = inverse - null @ np.linalg.lstsq(null, inverse)[0]
+        else:
+            self.blur = self.blur_if_dependent
+        self._free_inverse = inverse
 
     def project(self, vector: Floats) -> Floats:
         """Twice, so that what is left along `basis` is small beside the result and not just the input."""

@@ -11,11 +11,12 @@ import numpy as np
 from lassoref.blas_threads import one_blas_pool
 from lassoref.fast import express
 from lassoref.fast.copies import SparseCopy
+from lassoref.fast.dual import settle_free_columns
 from lassoref.fast.gap import SMALLEST_MU
 from lassoref.fast.quick import solve_quickly
 from lassoref.fast.result import ConvergenceWarning, Fit
 from lassoref.fast.ridge import solve_ridge
-from lassoref.fast.scaled import Estimate, Scaled, can_factor, peak
+from lassoref.fast.scaled import Estimate, Scaled, peak
 from lassoref.problems import MDLasso, Problem, inputs, require_problem
 from lassoref.problems.answers import read_start
 from lassoref.problems.inputs import Floats
@@ -87,6 +88,7 @@ def _rank(estimate: Estimate) -> float:
 
 def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
     last = None
+    settle_free_columns(data)
     if data.blur < 1e6 and (data.strength > 0 or data.is_ball):
         if data.is_ridge:
             yield solve_ridge(data, start)
@@ -101,26 +103,25 @@ def _estimates(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
 def _is_faint(data: Scaled) -> bool:
     """Whether lam is so small that the working sets would fail, or be slower than following the path."""
     c, mu = data.first_correlations, data.strength / 2
-    has_path = data.partition is None and (data.is_dense or can_factor(data.n, data.n))
-    share = 1e-5 if has_path and data.p > data.n else SMALLEST_MU
+    share = 1e-6 if data.is_dense and data.p > data.n and not len(data.group_of) else SMALLEST_MU
     return not data.is_ball and mu < share * peak(c) and mu < share * data.norm.dual(c)
 
 
 def _by_working_sets(data: Scaled, start: Floats | None) -> Iterator[Estimate]:
     @cache
-    def if_slack() -> Estimate | None:
-        from lassoref.fast.careful import solve_if_slack
+    def shortcut() -> Estimate | None:
+        from lassoref.fast.careful import solve_near_perfect_fit
 
-        return solve_if_slack(data) if data.p > data.n else None
+        return solve_near_perfect_fit(data) if data.p > data.n else None
 
     first = None
     if start is None and data.strength and express.suits(data):
         first = express.solve_express(data)
     elif not data.polish and data.X.size >= _SINGLE_FROM and (data.is_dense or SparseCopy.is_needed(data)):
-        first = solve_quickly(data, start, single=True, if_slack=if_slack)
+        first = solve_quickly(data, start, single=True, shortcut=shortcut)
     if first is not None:
         yield first
         start = first.coef
         if data.is_dense and data.is_well_inside(start):
             return  # the ball is slack, which the residual cannot certify
-    yield solve_quickly(data, start, single=False, if_slack=if_slack)
+    yield solve_quickly(data, start, single=False, shortcut=shortcut)

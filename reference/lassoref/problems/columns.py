@@ -30,14 +30,19 @@ def column_peaks(M: Matrix) -> Floats:
     return peaks
 
 
-def require_short_side(X: Matrix, row_weights: Floats, job: str, advice: str = "") -> None:
-    """For a job that holds a dense square of X's shorter side, and takes the cube of it in time."""
+def long_sides(X: Matrix, row_weights: Floats) -> tuple[int, int] | None:
+    """The counts of weighted rows and of their nonzero columns, if a dense square of neither is in reach."""
     if min(X.shape) <= _SHORT_SIDE:
-        return
-    rows, columns = np.count_nonzero(row_weights), np.count_nonzero(column_peaks(X))
-    if min(rows, columns) > _SHORT_SIDE:
+        return None
+    X = X if row_weights.all() else X[row_weights > 0]
+    sides = X.shape[0], int(np.count_nonzero(column_peaks(X)))
+    return sides if min(sides) > _SHORT_SIDE else None
+
+
+def require_short_side(X: Matrix, row_weights: Floats, job: str, advice: str = "") -> None:
+    if sides := long_sides(X, row_weights):
         raise ValueError(
-            f"X has {rows} rows and {columns} nonzero columns; "
+            f"X has {sides[0]} rows and {sides[1]} nonzero columns; "
             f"{job} needs one of the two to be at most {_SHORT_SIDE}{advice}"
         )
 

@@ -34,12 +34,12 @@ def over_null_space(norm: Norm, solution: Floats, null_space: Floats) -> "cp.Pro
 
 def least_norm(ball: Problem, beta0: Floats) -> float:
     if ball.shape[1] > _FEW_COLUMNS:  # the fast solvers then get there far sooner than a conic one
-        from lassoref.fast.interpolation import least_norm_interpolant
         from lassoref.fast.lasso_path import trace
+        from lassoref.theory.group_fits import perfect_fit
 
         if not isinstance(ball, Grouped):
             return float(trace(ball).ts[-1])
-        if (coef := least_norm_interpolant(ball.replace(y=ball.X @ beta0))) is not None:
+        if (coef := perfect_fit(ball.replace(y=ball.X @ beta0))) is not None:
             return ball.norm.value(coef)
     return _by_conic_solver(ball)
 
