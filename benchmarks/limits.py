@@ -24,6 +24,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import cvxpy  # noqa: F401 (so that no row pays for it)
 import numpy as np
 from click.testing import CliRunner
+from printing import row, table
 from scipy import sparse
 
 import lassoref as lr
@@ -273,7 +274,7 @@ def in_child(build):
 
 
 def main(wanted):
-    print("| limit | input | outcome | CPU, s | peak, MB |\n|---|---|---|--:|--:|")
+    table("limit", "input", "outcome", "CPU, s", "peak, MB")
     sound = True
     for limit, (expected, inputs) in LIMITS.items():
         if wanted and not any(text in limit for text in wanted):
@@ -283,7 +284,7 @@ def main(wanted):
             as_stated = bool(re.search(expected, text))
             sound &= as_stated
             outcome = ("" if as_stated else "**NOT AS STATED** ") + re.sub(r"(.)\1{9,}", r"\1…", text)
-            print(f"| {limit} | {name} | {outcome} | {seconds} | {peak} |", flush=True)
+            row(limit, name, outcome, seconds, peak)
     return sound
 
 

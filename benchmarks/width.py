@@ -24,6 +24,7 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+from printing import row, table
 
 import lassoref as lr
 
@@ -101,8 +102,8 @@ class Case:
             dump_svmlight_file(self.X, self.y, str(self.folder / "data.svm"), zero_based=False)
             return [self.folder / "data.svm", "--intercept"]
         header = ",".join([*(f"x{j}" for j in range(self.X.shape[1])), "y", "s"])
-        table = np.column_stack([self.X, self.y, self.options["sample_weight"]])
-        np.savetxt(self.folder / "data.csv", table, "%.17g", ",", header=header, comments="")
+        numbers = np.column_stack([self.X, self.y, self.options["sample_weight"]])
+        np.savetxt(self.folder / "data.csv", numbers, "%.17g", ",", header=header, comments="")
         return [self.folder / "data.csv", "--target", "y", "--sample-weight", "s", "--intercept"]
 
 
@@ -199,7 +200,7 @@ def cold(*arguments):
 
 def main(folder, wanted):
     case = cache(lambda name: Case(name, tempfile.mkdtemp(dir=folder)))
-    print("| | cold | " + " | ".join(INPUTS) + " |\n" + "|---" * (len(INPUTS) + 2) + "|")
+    table("", "cold", *INPUTS)
     for name, prepare in (functions() | COMMANDS).items():
         if wanted and not any(text in name for text in wanted):
             continue
@@ -208,7 +209,7 @@ def main(folder, wanted):
         else:
             prepare(case("small"))()
             cells = [cold(__file__, "--once", name), *(warm(prepare(case(size))) for size in INPUTS)]
-        print(f"| `{name}` | " + " | ".join(cells) + " |", flush=True)
+        row(f"`{name}`", *cells)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from lassoref.fast.scaled import NO_INDICES, Estimate, Scaled, can_factor
 from lassoref.problems.inputs import Floats, Indices
 
 _FINE = 8 * EPS * EPS  # the rounding of a double-double product
+_DEPENDENT = 4 * EPS  # columns that cancel this closely count as dependent, as the pass rule allows
 
 
 def affordable(data: Scaled, columns: int) -> bool:
@@ -104,7 +105,7 @@ def settle_free_columns(data: Scaled) -> None:
     """Trust `data.basis` if all that it leaves out of their span cancels, as dummies do with an intercept."""
     if data.blur_if_dependent < data.blur:
         system = System(data, data.free)
-        if system.rank == len(data.basis) - data.intercept and system.dependence <= 4 * EPS:
+        if system.rank == len(data.basis) - data.intercept and system.dependence <= _DEPENDENT:
             data.blur = data.blur_if_dependent
 
 
@@ -143,7 +144,7 @@ def certify(data: Scaled, coef: Floats, mu: float) -> Estimate:
 def _gaps(data: Scaled, coef: Floats, mu: float, residual: Floats, penalty: float) -> Iterator[float]:
     weights, everything = data.norm.column_weights, np.arange(data.p)
     free = System(data, data.free) if affordable(data, len(data.free)) else None
-    if free is None or free.dependence > 4 * EPS:
+    if free is None or free.dependence > _DEPENDENT:
         return
     if mu > 0:
         if data.is_ridge:
@@ -160,7 +161,7 @@ def _gaps(data: Scaled, coef: Floats, mu: float, residual: Floats, penalty: floa
     # No penalty or ball can bring the loss below that of least squares.
     system = System(data, everything)
     theta, c = system.correct(residual, np.zeros(data.p))
-    if system.dependence <= (1e-24 if data.is_ball else 4 * EPS):
+    if system.dependence <= (1e-24 if data.is_ball else _DEPENDENT):
         yield _distance(system, residual, theta, 1.0) + penalty
     elif data.is_ball:
         yield _norm_gap(system, coef, residual, theta, c)

@@ -58,13 +58,14 @@ class Path(ShownAsText):
             raise TypeError(f"give exactly one of t and lam, got t={t!r} and lam={lam!r}")
         if lam is None:
             t = inputs.scalar("t", t)
-            (knots, shares), beyond = _between(self.ts, t), t > self.ts[-1] * _PAST_ROUNDING
+            if self.lams[-1] > 0 and t > self.ts[-1] * _PAST_ROUNDING:
+                raise _past_the_end("t", t, self.ts[-1])
+            knots, shares = _between(self.ts, t)
         else:
             lam = inputs.scalar("lam", lam)
-            (knots, shares), beyond = _between(-self.lams, -lam), lam < self.lams[-1]
-        if beyond and self.lams[-1] > 0:
-            asked, end = (f"t = {t}", self.ts[-1]) if lam is None else (f"lam = {lam}", self.lams[-1])
-            raise ValueError(f"{asked} lies beyond {end}, where this path was ended")
+            if lam < self.lams[-1]:
+                raise _past_the_end("lam", lam, self.lams[-1])
+            knots, shares = _between(-self.lams, -lam)
         coef = np.zeros(self.n_features)
         coef[self.support] = shares @ self.support_coefs[knots]
         return Point(
@@ -167,6 +168,10 @@ def trace(problem: Problem, rows: Indices | None = None, *, lam: float = 0.0, t:
     if not (used := coefs.any(axis=0)).all():
         support, coefs = support[used], coefs[:, used]
     return Path(lams, ts, intercepts, support, coefs, X.shape[1], problem.feature_names)
+
+
+def _past_the_end(name: str, value: float, end: float) -> ValueError:
+    return ValueError(f"{name} = {value} lies beyond {end}, where this path was ended")
 
 
 def _between(grid: Floats, value: float) -> tuple[list[int], Floats]:

@@ -30,7 +30,7 @@ class Descent:
         """As `Block.descend`."""
         if not _gram_pays(self.block, point):
             return self.block.descend(point, penalty, c, self.log_weight, tol, rounds)
-        X, pi = self.block.X, np.empty(len(self.residual))
+        (X, memory), pi = in_place(self.block.X), np.empty(len(self.residual))
         residual = self.residual if np.array_equal(point, self.point) else self.block.y - X @ point
         for _ in range(rounds):
             softmax(residual, self.log_weight, c, pi)
@@ -42,7 +42,7 @@ class Descent:
                     self._weigh(pi)
                 step, modelled, largest = self._step(point, penalty, downhill, tol**2 * (pull @ residual))
                 change = np.zeros(len(X))
-                add_columns(in_place(X)[1], step.nonzero()[0], step, change)
+                add_columns(memory, step.nonzero()[0], step, change)
                 if modelled / _MISJUDGED <= pi * change @ change <= modelled * _MISJUDGED:
                     break
             point += step

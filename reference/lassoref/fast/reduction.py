@@ -161,9 +161,14 @@ class Reduction:
         self.noise = self.noise + noise @ np.abs(fitted)
         if null.size:
             metric = (self.units[self.free] / self.units[self.free].max())[:, None]
-            null = null / np.abs(metric * null).max(axis=0)
-            fitted -= null @ np.linalg.lstsq(metric * null, metric * fitted)[0]
+            share_by_least_norm(fitted, null, metric)
         return fitted
+
+
+def share_by_least_norm(solutions: Floats, null: Floats, metric: Floats | float = 1.0) -> None:
+    """Move each column of `solutions` along the null space, until metric·solution is shortest."""
+    null = null / np.abs(metric * null).max(axis=0)
+    solutions -= null @ np.linalg.lstsq(metric * null, metric * solutions)[0]
 
 
 def split_by_rank(block: Floats, noise: Floats, *, null: bool = True) -> tuple[Floats, Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from lassoref.fast import storage
-from lassoref.fast.reduction import EPS, split_by_rank
+from lassoref.fast.reduction import EPS, share_by_least_norm, split_by_rank
 from lassoref.problems import Ball, Grouped, Problem, Ridge
 from lassoref.problems.columns import column_peaks
 from lassoref.problems.inputs import Floats, Indices, Matrix
@@ -129,9 +129,8 @@ class Scaled:
         U, inverse, null = split_by_rank(block, 8 * self.rounding * raw)
         self.blur_if_dependent = 1 + float(np.linalg.norm(np.linalg.norm(block, axis=0)[:, None] * inverse))
         self.basis = np.ascontiguousarray(np.vstack([self.basis, self.project(U).T]))
-        if null.size:  # they share by least norm, as on the other routes
-            null = null / np.abs(null).max(axis=0)
-            inverse = inverse - null @ np.linalg.lstsq(null, inverse)[0]
+        if null.size:
+            share_by_least_norm(inverse, null)
         else:
             self.blur = self.blur_if_dependent
         self._free_inverse = inverse
